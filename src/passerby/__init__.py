@@ -1,0 +1,55 @@
+"""Find pedestrians in pictures and video, fast, on an ordinary CPU."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from passerby.counting.counter import Counter as Counter
+    from passerby.counting.shapes import Line as Line
+    from passerby.counting.shapes import Zone as Zone
+    from passerby.counting.tracker import Tracker as Tracker
+    from passerby.datasets.layouts import open_dataset as open_dataset
+    from passerby.detections import Detections as Detections
+    from passerby.detector import Detector as Detector
+    from passerby.errors import InputError as InputError
+    from passerby.evaluation.scoring import evaluate as evaluate
+    from passerby.media.drawing import draw as draw
+    from passerby.media.pictures import read_picture as read_picture
+    from passerby.media.sources import frames as frames
+    from passerby.merging import Merge as Merge
+    from passerby.pipeline import Pipeline as Pipeline
+    from passerby.scene import Scene as Scene
+    from passerby.training.recipes import train as train
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that no program waits for a library that it does not need.
+_HOMES = {
+    "Counter": "counting.counter",
+    "Detections": "detections",
+    "Detector": "detector",
+    "InputError": "errors",
+    "Line": "counting.shapes",
+    "Merge": "merging",
+    "Pipeline": "pipeline",
+    "Scene": "scene",
+    "Tracker": "counting.tracker",
+    "Zone": "counting.shapes",
+    "draw": "media.drawing",
+    "evaluate": "evaluation.scoring",
+    "frames": "media.sources",
+    "open_dataset": "datasets.layouts",
+    "read_picture": "media.pictures",
+    "train": "training.recipes",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'passerby' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"passerby.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,71 @@
+"""What is done to one source: detect, ignore, track, count and draw."""
+
+from collections.abc import Callable, Generator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from passerby.batch.plan import Task
+from passerby.counting.shapes import Zone
+from passerby.detections import Detections
+from passerby.detector import Detector
+from passerby.errors import InputError
+from passerby.media.drawing import draw, save_picture
+from passerby.media.frame import Frame
+from passerby.media.results import Record, to_record
+from passerby.media.sources import frames
+from passerby.progress import note
+
+Watcher = Callable[[Frame, Detections], object]
+Painter = Callable[[np.ndarray, Detections, float], None]
+
+
+@dataclass(frozen=True)
+class Job:
+    """The settings that every source is run with. It pickles, to go to other processes and machines."""
+
+    detector: Detector
+    ignore: tuple[Zone, ...] = ()
+    track: bool = False
+    fps: float | None = None
+    timeout: float = 10.0
+
+    def run(self, task: Task, watch: Watcher | None = None, paint: Painter | None = None) -> Generator[Record, None, None]:
+        """A record for each frame, as it is done. `watch` sees each frame first, and `paint` adds to its drawing."""
+        find, video, dropped = self._finder(task), None, 0
+        with ExitStack() as cleanup:
+            cleanup.callback(lambda: dropped and note(f"{task.name}: dropped {dropped} frames to keep up"))
+            for frame in cleanup.enter_context(closing(frames(task.location, fps=self.fps, timeout=self.timeout))):
+                frame, dropped = replace(frame, source=task.name), frame.dropped
+                if frame.time is None and not task.still and (self.track or task.drawing):
+                    raise InputError(f"{task.name}: a folder of frames has no timing; give its frame rate with --fps")
+                people = find(frame)
+                if watch:
+                    watch(frame, people)
+                if task.drawing:
+                    canvas = draw(frame.pixels, people)
+                    if frame.time is None:
+                        save_picture(canvas, task.drawing)
+                    else:
+                        from passerby.media.video_writer import VideoWriter
+
+                        if paint:
+                            paint(canvas, people, frame.time)
+                        video = video or cleanup.enter_context(closing(VideoWriter(task.drawing, frame.width, frame.height)))
+                        video.write(canvas, frame.time)
+                yield to_record(frame, people)
+
+    def _finder(self, task: Task) -> Callable[[Frame], Detections]:
+        if not self.track or task.still:
+            return lambda frame: self._detect(self.detector, frame)
+        from passerby.counting.tracker import LOWEST_USEFUL_SCORE, Tracker
+
+        eager, tracker = self.detector.with_settings(threshold=min(LOWEST_USEFUL_SCORE, self.detector.threshold)), Tracker(self.detector.threshold)
+        return lambda frame: tracker.update(self._detect(eager, frame), frame.time)
+
+    def _detect(self, detector: Detector, frame: Frame) -> Detections:
+        people = detector.detect(frame)
+        for zone in self.ignore:
+            people = zone.without(people)
+        return people

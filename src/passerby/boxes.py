@@ -1,0 +1,73 @@
+"""Geometry of (n, 4) arrays of boxes: left, top, right, bottom, with width = right - left."""
+
+import numpy as np
+
+PEDESTRIAN_ASPECT = 0.41  # width over height; Dollár et al. 2012
+
+
+def from_xywh(xywh: np.ndarray) -> np.ndarray:
+    return np.hstack([xywh[:, :2], xywh[:, :2] + xywh[:, 2:]])
+
+
+def to_xywh(xyxy: np.ndarray) -> np.ndarray:
+    return np.hstack([xyxy[:, :2], sizes(xyxy)])
+
+
+def from_centres(centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    return np.hstack([centres - sizes / 2, centres + sizes / 2])
+
+
+def centres(xyxy: np.ndarray) -> np.ndarray:
+    return (xyxy[:, :2] + xyxy[:, 2:]) / 2
+
+
+def sizes(xyxy: np.ndarray) -> np.ndarray:
+    return xyxy[:, 2:] - xyxy[:, :2]
+
+
+def widths(xyxy: np.ndarray) -> np.ndarray:
+    return xyxy[:, 2] - xyxy[:, 0]
+
+
+def heights(xyxy: np.ndarray) -> np.ndarray:
+    return xyxy[:, 3] - xyxy[:, 1]
+
+
+def areas(xyxy: np.ndarray) -> np.ndarray:
+    return widths(xyxy) * heights(xyxy)
+
+
+def feet(xyxy: np.ndarray) -> np.ndarray:
+    """The middle of each bottom edge, where the person stands."""
+    return np.column_stack([centres(xyxy)[:, 0], xyxy[:, 3]])
+
+
+def with_aspect(xyxy: np.ndarray, aspect: float) -> np.ndarray:
+    """The same heights and centres, with width = aspect * height."""
+    return from_centres(centres(xyxy), heights(xyxy)[:, None] * (aspect, 1))
+
+
+def clipped(xyxy: np.ndarray, width: float, height: float) -> np.ndarray:
+    inside: np.ndarray = np.minimum(np.maximum(xyxy, 0), (width, height, width, height))
+    return inside
+
+
+def intersections(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(n, m) shared areas."""
+    width = np.minimum(first[:, 2:3], second[:, 2]) - np.maximum(first[:, 0:1], second[:, 0])
+    height = np.minimum(first[:, 3:4], second[:, 3]) - np.maximum(first[:, 1:2], second[:, 1])
+    shared: np.ndarray = np.maximum(width, 0) * np.maximum(height, 0)
+    return shared
+
+
+def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(n, m) intersection over union."""
+    shared = intersections(first, second)
+    ratios: np.ndarray = shared / np.maximum(areas(first)[:, None] + areas(second) - shared, 1e-12)
+    return ratios
+
+
+def shares_inside(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(n, m) how much of each of the first boxes lies inside each of the second."""
+    ratios: np.ndarray = intersections(first, second) / np.maximum(areas(first)[:, None], 1e-12)
+    return ratios

@@ -1,0 +1,82 @@
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from passerby.cli import options
+from passerby.progress import note
+
+# The official Caltech code knows by their names that these detectors' boxes include padding.
+PADDED = {"HOG", "FtrMine", "PoseInv", "HikSvm", "AFS", "AFS+Geo", "MLS"}
+
+
+def evaluate(
+    dataset: Annotated[Path, typer.Argument(help="Caltech, CityPersons, PASCAL text, MOTChallenge, COCO, VOC or YOLO.")],
+    method: Annotated[list[str] | None, typer.Option("--method", "-m", help=f"{options.METHOD_HELP} Repeatable.")] = None,
+    detections: Annotated[list[Path] | None, typer.Option(help="Results: ours, COCO JSON, MOT text or a Caltech res/ folder. Repeatable.")] = None,
+    protocol: Annotated[str | None, typer.Option(help="Such as inria, caltech:all or citypersons:heavy. By default the dataset's own.")] = None,
+    height_scale: Annotated[list[float] | None, typer.Option(help="Multiplies padded boxes' heights. Once, or once for each --detections.")] = None,
+    ignore: Annotated[Path | None, typer.Option(help='Further ignore regions, as JSON: {"picture": [[x1, y1, x2, y2]]}.')] = None,
+    threshold: Annotated[float | None, typer.Option(help="Count true and false positives at this score. By default the model's own.")] = None,
+    min_height: options.MinHeight = None,
+    per_window: Annotated[Path | None, typer.Option(metavar="NEGATIVES", help="Also score single windows, against this folder of pictures without people.")] = None,
+    report: Annotated[Path | None, typer.Option(help="Write a self-contained HTML page with the table, curves and worst errors.")] = None,
+    plot: Annotated[Path | None, typer.Option(help="Save the curves as .png, .pdf or .svg.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Score detectors or result files as the official MATLAB code does."""
+    from passerby.datasets.layouts import open_dataset
+    from passerby.detector import Detector
+    from passerby.errors import InputError
+    from passerby.evaluation import scoring
+    from passerby.files import refuse_overwriting
+
+    files, scales = detections or [], height_scale or [1.0]
+    if len(scales) not in (1, len(files)):
+        raise InputError("give --height-scale once, or once for each --detections")
+    if (report and report.suffix.lower() not in (".html", ".htm")) or (plot and plot.suffix.lower() not in (".png", ".pdf", ".svg")):
+        raise InputError("--report takes a .html file, and --plot a .png, .pdf or .svg file")
+    detectors = [Detector(name, min_height=min_height) for name in method or ([] if files else ["net"])]
+    opened = open_dataset(dataset)
+    refuse_overwriting([report, plot], [ignore, *files, *(sample.path for sample in opened.samples)])
+    if not opened.labelled:
+        note(f"{dataset}: no labels found, so every detection counts as a false positive.")
+
+    shared: dict[str, Any] = {"protocol": protocol, "ignore": ignore, "threshold": threshold}
+    evaluations = [scoring.evaluate(opened, detector, **shared) for detector in detectors]
+    rows = [evaluation.summary() for evaluation in evaluations]
+    if per_window:
+        from passerby.evaluation.windows import evaluate_windows
+
+        for row, detector in zip(rows, detectors, strict=True):
+            row["per_window"] = evaluate_windows(opened, per_window, detector).summary()
+    for path, scale in zip(files, scales * len(files), strict=False):
+        if path.name in PADDED and not height_scale:
+            note(f"{path}: the published figure for {path.name} needs --height-scale 0.78125.")
+        evaluations.append(scoring.evaluate(opened, detections=path, height_scale=scale, **shared))
+        rows.append(evaluations[-1].summary())
+
+    print("\n".join(map(json.dumps, rows)) if as_json else _table(rows))
+    if report:
+        from passerby.evaluation.report import write_report
+
+        write_report(evaluations, opened, report, ignore)
+    if plot:
+        from passerby.evaluation.plots import curves_figure, save_figure
+
+        save_figure(curves_figure(evaluations), plot)
+
+
+def _table(rows: list[dict[str, Any]]) -> str:
+    width = max(len("Method"), *(len(row["method"]) for row in rows))
+    lines = [
+        f"{rows[0]['pictures']} pictures, {rows[0]['targets']} people, protocol {rows[0]['protocol']}",
+        f"{'Method':{width}}  Miss rate    AP50    AP75  True pos.  False pos.",
+    ]
+    for row in rows:
+        miss_rate, ap50, ap75 = ("-" if row[key] is None else f"{row[key]:.2%}" for key in ("miss_rate", "ap50", "ap75"))
+        lines.append(f"{row['method']:{width}}  {miss_rate:>9} {ap50:>7} {ap75:>7}  {row['true_positives']:>9}  {row['false_positives']:>10}")
+        if "per_window" in row:
+            lines.append("  per window: " + ", ".join(f"{key.replace('_', ' ')} {value:.6g}" for key, value in row["per_window"].items()))
+    return "\n".join(lines)

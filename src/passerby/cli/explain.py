@@ -1,0 +1,23 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from passerby.cli import options
+
+
+def explain(
+    picture: Annotated[Path, typer.Argument(help="A picture.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The .png, .jpg, .pdf or .svg to write.")],
+    method: options.Method = "net",
+    min_height: options.MinHeight = None,
+) -> None:
+    """Draw each step that a method takes on a picture."""
+    from passerby.detector import Detector
+    from passerby.evaluation.plots import save_figure
+    from passerby.explanation.steps import explanation
+    from passerby.files import refuse_overwriting
+
+    refuse_overwriting([output], [picture, method])
+    save_figure(explanation(picture, Detector(method, min_height=min_height)), output)
+    print(f"Wrote {output}.")

@@ -1,0 +1,22 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def grid(
+    source: Annotated[str, typer.Argument(help="A picture, a video, a folder of frames, a stream or a camera.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The picture to write.")] = Path("grid.png"),
+) -> None:
+    """Save a source's first frame with a pixel grid, for choosing lines and zones."""
+    from contextlib import closing
+
+    from passerby.files import refuse_overwriting
+    from passerby.media.drawing import save_picture, with_grid
+    from passerby.media.sources import frames
+
+    with closing(frames(source)) as video:
+        frame = next(video)
+    refuse_overwriting([output], [source, *(Path(source).rglob(output.name) if Path(source).is_dir() else ())])
+    save_picture(with_grid(frame.pixels), output)
+    print(f"Wrote {output}: {frame.width} x {frame.height} pixels.")

@@ -1,0 +1,101 @@
+"""ByteTrack (Zhang et al. 2022): confident boxes are matched first, and doubtful ones keep tracks alive."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from passerby import boxes
+from passerby.counting.motion import MEASUREMENT_NOISE, Motion
+from passerby.detections import Detections
+from passerby.errors import InputError
+
+LOWEST_USEFUL_SCORE = 0.1
+LOST_SECONDS = 2.0  # how long a hidden person keeps their id
+CONFIRMING_SECONDS = 0.06  # how long a newcomer must be seen to get an id
+LEAST_OVERLAP, LEAST_DOUBTFUL_OVERLAP = 0.25, 0.45
+MOST_DEVIATIONS = 3.0
+
+
+@dataclass(eq=False)
+class _Track:
+    motion: Motion
+    first_seen: float
+    last_seen: float
+    id: int = 0  # until confirmed
+
+
+class Tracker:
+    """Gives each person an id that lasts from frame to frame. Use one for each video.
+
+    threshold: boxes from this score on can start a track; pass the detector's own.
+    """
+
+    def __init__(self, threshold: float = 0.5) -> None:
+        self._threshold = threshold
+        self._tracks: list[_Track] = []
+        self._time: float | None = None
+        self._last_id = 0
+
+    def update(self, people: Detections, time: float | None) -> Detections:
+        """The boxes that belong to a track, with its id. `time` is the frame's, in seconds."""
+        if time is None:
+            raise InputError("tracking needs each frame's time: give the frame rate (--fps)")
+        first_frame, elapsed = self._time is None, max(0.0, time - (time if self._time is None else self._time))
+        self._tracks = [track for track in self._tracks if time - track.last_seen <= LOST_SECONDS]
+        for track in self._tracks:
+            track.motion.predict(elapsed)
+
+        confident = np.flatnonzero(people.scores >= self._threshold).tolist()
+        doubtful = np.flatnonzero((people.scores < self._threshold) & (people.scores >= LOWEST_USEFUL_SCORE)).tolist()
+        known, new = ([track for track in self._tracks if bool(track.id) == confirmed] for confirmed in (True, False))
+        matched = _assign(known, confident, _overlaps, people, LEAST_OVERLAP)
+        recent = [track for track in known if track.last_seen == self._time]
+        matched |= _assign(recent, doubtful, _overlaps, people, LEAST_DOUBTFUL_OVERLAP)
+        known = [track for track in known if track not in matched.values()]
+        # At a low frame rate, or after hiding, a person may not overlap their predicted box at all.
+        matched |= _assign(known, confident, _nearness, people, 0.0)
+        matched |= _assign(new, confident, _nearness, people, 0.0)
+
+        for index, track in matched.items():
+            track.motion.correct(people.xyxy[index])
+            track.last_seen = time
+        matched |= {index: _Track(Motion(people.xyxy[index]), time, time) for index in confident}
+        for track in matched.values():
+            if not track.id and (first_frame or time - track.first_seen >= CONFIRMING_SECONDS):
+                self._last_id += 1
+                track.id = self._last_id
+        self._tracks, self._time = known + list(matched.values()), time
+        shown = sorted(index for index, track in matched.items() if track.id)
+        return Detections(people.xyxy[shown], people.scores[shown], np.array([matched[index].id for index in shown]))
+
+
+Likeness = Callable[[list[_Track], np.ndarray], np.ndarray]
+
+
+def _assign(tracks: list[_Track], free: list[int], likeness: Likeness, people: Detections, least: float) -> dict[int, _Track]:
+    """The best pairs of a box and a track that are more alike than `least`. Both are removed from their lists."""
+    if not tracks or not free:
+        return {}
+    gains = np.maximum(likeness(tracks, people.xyxy[free]) - least, 0) * people.scores[free]
+    rows, columns = linear_sum_assignment(gains, maximize=True)
+    pairs = {free[column]: tracks[row] for row, column in zip(rows, columns, strict=True) if gains[row, column] > 0}
+    for index, track in pairs.items():
+        free.remove(index)
+        tracks.remove(track)
+    return pairs
+
+
+def _overlaps(tracks: list[_Track], xyxy: np.ndarray) -> np.ndarray:
+    expected = np.array([track.motion.position for track in tracks])
+    return boxes.overlaps(boxes.from_centres(expected[:, :2], expected[:, 2:]), xyxy)
+
+
+def _nearness(tracks: list[_Track], xyxy: np.ndarray) -> np.ndarray:
+    """1 where a box is just as predicted, falling to 0 at the edge of the filter's uncertainty."""
+    expected = np.array([track.motion.position for track in tracks])
+    variances = np.array([track.motion.position_variance + (MEASUREMENT_NOISE * track.motion.height) ** 2 for track in tracks])
+    misses = np.hstack([boxes.centres(xyxy), boxes.sizes(xyxy)]) - expected[:, None]
+    nearness: np.ndarray = 1 - np.sqrt((misses**2 / variances[:, None]).sum(axis=2)) / MOST_DEVIATIONS
+    return nearness

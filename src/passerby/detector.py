@@ -1,0 +1,92 @@
+"""The library's front door: a pipeline with the user's settings."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from passerby import boxes
+from passerby.detections import Detections
+from passerby.errors import InputError
+from passerby.media.frame import Frame
+from passerby.media.pictures import PictureLike, read_reduced
+from passerby.methods import DEFAULT_METHOD, arrange, with_providers
+from passerby.model_file import Model
+from passerby.pipeline import Pipeline
+from passerby.scene import Scene, available_cores
+
+MOST_DEFAULT_THREADS = 4  # a picture is a few milliseconds of work, too little to share among more
+# A person of `min_height` may get a somewhat shorter box, so only boxes well below it are dropped.
+SHORTEST_SHARE = 2 / 3
+
+
+@dataclass(frozen=True, init=False, eq=False)
+class Detector:
+    """Finds people. It is immutable, picklable and safe to share between threads.
+
+    method: a method's name, a model file, a trained model or a `Pipeline`.
+    min_height: the shortest person to look for, in pixels. The default scales with the picture.
+    threshold: the lowest score to report. The default is the model's own; 0.0 is for curves.
+    threads: how many work on one picture. Results do not depend on it.
+    providers: ONNX Runtime's execution providers for `net`, such as ["CUDAExecutionProvider"].
+    """
+
+    name: str
+    pipeline: Pipeline = field(repr=False)
+    min_height: float | None
+    threshold: float
+    threads: int
+
+    def __init__(
+        self,
+        method: str | Path | Model | Pipeline = DEFAULT_METHOD,
+        *,
+        min_height: float | None = None,
+        threshold: float | None = None,
+        threads: int | None = None,
+        providers: Sequence[str] | None = None,
+    ) -> None:
+        if min_height is not None and not 0 < min_height < math.inf:
+            raise InputError(f"min_height must be a number of pixels above 0, not {min_height}")
+        if threshold is not None and not 0 <= threshold <= 1:
+            raise InputError(f"threshold must be from 0 to 1, not {threshold}")
+        if threads is not None and threads < 1:
+            raise InputError(f"threads must be 1 or more, not {threads}")
+        pipeline = method if isinstance(method, Pipeline) else arrange(method)
+        vars(self).update(
+            name=Path(method).name if isinstance(method, str | Path) else getattr(method, "method", "pipeline"),
+            pipeline=with_providers(pipeline, providers) if providers else pipeline,
+            min_height=min_height,
+            threshold=pipeline.threshold if threshold is None else threshold,
+            threads=threads or min(available_cores(), MOST_DEFAULT_THREADS),
+        )
+
+    def with_settings(self, *, threshold: float | None = None, threads: int | None = None) -> "Detector":
+        """A detector like this one, without loading its model again."""
+        threshold = self.threshold if threshold is None else threshold
+        changed = Detector(self.pipeline, min_height=self.min_height, threshold=threshold, threads=threads or self.threads)
+        vars(changed)["name"] = self.name
+        return changed
+
+    def detect(self, picture: PictureLike | Frame, *, bgr: bool = False) -> Detections:
+        """The people in a path, a PIL image, a `Frame`, or an array that is RGB unless `bgr` is set."""
+        scene, (width, height) = self.scene(picture, bgr=bgr)
+        found = self.pipeline(scene)
+        xyxy = boxes.clipped(found.xyxy * ((width / scene.width, height / scene.height) * 2), width, height)
+        shortest = SHORTEST_SHARE * scene.min_height * height / scene.height
+        kept = (found.scores >= self.threshold) & (boxes.heights(xyxy) >= shortest) & (boxes.widths(xyxy) > 0)
+        return Detections(xyxy[kept], found.scores[kept]).best_first()
+
+    def scene(self, picture: PictureLike | Frame, *, bgr: bool = False) -> tuple[Scene, tuple[int, int]]:
+        """The picture as the pipeline gets it, perhaps decoded at a reduced size, and its full width and height."""
+        if isinstance(picture, Frame):
+            size = picture.width, picture.height
+            pixels = picture.render(self._needed_scale(*size))
+        else:
+            pixels, size = read_reduced(picture, self._needed_scale)
+        min_height = self.pipeline.reach.min_height(*size, self.min_height) * len(pixels) / size[1]
+        return Scene(pixels, min_height, bgr and hasattr(picture, "shape"), self.threads), size
+
+    def _needed_scale(self, width: int, height: int) -> float:
+        reach = self.pipeline.reach
+        return reach.person_pixels / reach.min_height(width, height, self.min_height)

@@ -1,0 +1,1 @@
+"""The leg-driven framework (Liang, Li and Kang)."""

@@ -1,0 +1,111 @@
+"""The named methods, each an arrangement of parts. A method's libraries are imported only when it is chosen."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from passerby.errors import InputError, blaming
+from passerby.merging import Merge
+from passerby.model_file import SHIPPED, Model
+from passerby.pipeline import Pipeline, Reach
+
+if TYPE_CHECKING:
+    from passerby.shf.parts import SlidingWindows
+
+DEFAULT_METHOD = "net"
+LEGS_PAPER_THRESHOLD = 0.9
+
+
+def _net(model: Model) -> Pipeline:
+    from passerby.net.proposer import NetworkProposer
+
+    person_pixels = float(model.geometry["person_pixels"])
+    reach = Reach(share_of_side=1 / 13.3, share_of_height=1 / 10, shortest=12, person_pixels=person_pixels)
+    proposer = NetworkProposer(model.arrays["onnx"].tobytes(), person_pixels)
+    return Pipeline(proposer, (), Merge(overlap=0.5, vote=0.7, most=300), model.threshold, reach)
+
+
+def _sliding_windows(model: Model) -> "SlidingWindows":
+    from passerby.shf.classifier import Classifier
+    from passerby.shf.parts import SlidingWindows
+
+    classifier = Classifier.load("scan", model.geometry, model.arrays)
+    return SlidingWindows(classifier, int(model.geometry["scales_per_octave"]), int(model.geometry["stride"]))
+
+
+def _shf(model: Model) -> Pipeline:
+    from passerby.shf.classifier import Classifier
+    from passerby.shf.parts import CascadeVerifier, Shortlist
+
+    second_look = CascadeVerifier(Classifier.load("second_look", model.geometry, model.arrays))
+    return Pipeline(_sliding_windows(model), (Shortlist(32, 0.7), second_look), Merge(0.45, nested=0.7), model.threshold)
+
+
+def _block_scan(model: Model) -> Pipeline:
+    # Their window's person is 96 pixels tall, so that a 640x480 picture is scanned from its own size down.
+    reach = Reach(share_of_side=1 / 5.8, shortest=48)
+    return Pipeline(_sliding_windows(model), (), Merge(0.3, vote=0.5, nested=0.65), model.threshold, reach)
+
+
+def _legs(model: Model) -> Pipeline:
+    from passerby.legs.agreement import Agreement
+    from passerby.legs.hypotheses import LegProposer
+    from passerby.legs.kosecka_zhang import KoseckaZhang
+    from passerby.legs.segments import ScaleSpace
+    from passerby.shf.parts import NearbyWindows
+
+    cascade = _shf(model)
+    proposer = LegProposer(ScaleSpace(KoseckaZhang()), aspect=0.38)
+    return replace(cascade, proposer=proposer, verifiers=(Agreement(), NearbyWindows(_sliding_windows(model)), *cascade.verifiers))
+
+
+def _legs_paper(model: Model) -> Pipeline:
+    from passerby.legs.hypotheses import LegProposer
+    from passerby.legs.polylines import LiPolylines
+    from passerby.legs.segments import ScaleSpace
+    from passerby.legs.symmetry import Symmetry
+
+    return Pipeline(LegProposer(ScaleSpace(LiPolylines())), (Symmetry(),), Merge(overlap=0.5), model.threshold)
+
+
+ARRANGEMENTS: dict[str, Callable[[Model], Pipeline]] = {
+    "net": _net,
+    "shf": _shf,
+    "legs": _legs,
+    "shf-paper": _block_scan,
+    "legs-paper": _legs_paper,
+    "hog": _block_scan,
+    "hog-cascade": _block_scan,
+}
+METHODS = tuple(ARRANGEMENTS)
+
+
+def load_model(method: str | Path) -> Model:
+    """A shipped model by its method's name, or a model file."""
+    if method == "legs-paper":  # it learns nothing
+        return Model("legs-paper", LEGS_PAPER_THRESHOLD, {}, {})
+    if method == "legs":  # it verifies with the cascades of shf
+        return replace(load_model("shf"), method="legs")
+    if method in METHODS:
+        return Model.load(SHIPPED / f"{method}.npz")
+    if not Path(method).is_file():
+        raise InputError(f"{method} is neither a model file nor one of the methods {', '.join(METHODS)}")
+    return Model.load(method)
+
+
+def arrange(method: str | Path | Model) -> Pipeline:
+    """The pipeline of a named method, a model file or a model."""
+    model = method if isinstance(method, Model) else load_model(method)
+    with blaming(f"{model.method if method is model else method}: not a usable model"):
+        if model.method not in ARRANGEMENTS:
+            raise InputError(f"its method {model.method!r} is unknown; upgrade passerby to run it")
+        return ARRANGEMENTS[model.method](model)
+
+
+def with_providers(pipeline: Pipeline, providers: Sequence[str]) -> Pipeline:
+    from passerby.net.proposer import NetworkProposer
+
+    if not isinstance(pipeline.proposer, NetworkProposer):
+        raise InputError("providers apply only to the method net")
+    return replace(pipeline, proposer=replace(pipeline.proposer, providers=tuple(providers)))

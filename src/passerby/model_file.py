@@ -1,0 +1,57 @@
+"""Model files: a NumPy `.npz` of arrays and one JSON header. They hold data only, never code."""
+
+import io
+import json
+import zipfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from passerby.errors import InputError, blaming
+from passerby.files import replacing
+
+FORMAT_VERSION = 1
+MOST_BYTES = 256 * 2**20  # unpacked; the shipped models take under 5 MB
+SHIPPED = Path(__file__).parent / "models"
+
+
+@dataclass(frozen=True)
+class Model:
+    """What training gives and a `Detector` takes.
+
+    threshold: the operating point, chosen on validation data.
+    geometry: the sizes and settings that the arrays were trained for.
+    provenance: the recipe, seed and datasets that made it.
+    """
+
+    method: str
+    threshold: float
+    geometry: dict[str, Any]
+    arrays: dict[str, np.ndarray] = field(repr=False)
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    def save(self, path: str | Path) -> None:
+        header = {"format_version": FORMAT_VERSION} | {key: item for key, item in vars(self).items() if key != "arrays"}
+        members: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8), **self.arrays}
+        with replacing(Path(path)) as draft, draft.open("wb") as file:
+            np.savez_compressed(file, **members)
+
+    @staticmethod
+    def load(path: str | Path) -> "Model":
+        with blaming(f"{path}: not a usable model file"):
+            arrays = _read_arrays(Path(path))
+            header = json.loads(arrays.pop("header").tobytes())
+            if header["format_version"] != FORMAT_VERSION:
+                raise InputError(f"its format is version {header['format_version']}; upgrade passerby to read it")
+            return Model(str(header["method"]), float(header["threshold"]), header["geometry"], arrays, header["provenance"])
+
+
+def _read_arrays(path: Path) -> dict[str, np.ndarray]:
+    with zipfile.ZipFile(path) as archive:
+        members = archive.infolist()
+        if sum(member.file_size for member in members) > MOST_BYTES:
+            raise InputError(f"it unpacks to more than the limit of {MOST_BYTES >> 20} MB")
+        contents = {member.filename.removesuffix(".npy"): archive.open(member).read(member.file_size) for member in members}
+    return {name: np.lib.format.read_array(io.BytesIO(content), allow_pickle=False) for name, content in contents.items()}

@@ -1,0 +1,1 @@
+"""A tiny whole-frame network, run by ONNX Runtime."""

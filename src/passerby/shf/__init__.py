@@ -1,0 +1,1 @@
+"""Spatial Haar-like Features (Li et al.)."""

@@ -1,0 +1,139 @@
+"""The cascade as parts of the pipeline: a proposer that slides it, and a verifier that tries it on given boxes."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from passerby import boxes
+from passerby.detections import Detections
+from passerby.errors import InputError
+from passerby.merging import Merge
+from passerby.scene import Scene
+from passerby.shf.classifier import Classifier, regions_around
+from passerby.shf.lanes import LANES
+from passerby.shf.search import Window, octaves
+
+TILE_CELLS = 256  # bounds the memory, whatever the picture's size
+OVERHANG = 0.04  # how much of a person's height may lie outside the picture
+NARROWEST_PERSON = 0.25  # width over height
+MOST_BOXES_AT_ONCE = 256
+ONE_POSITION = np.zeros((1, 2), np.int32)
+
+
+class Tile(NamedTuple):
+    """Part of a pyramid level. Its windows begin at every stride's cell up to the row and column `last`."""
+
+    region: np.ndarray  # (1, 3)
+    last: tuple[int, int]
+
+
+@lru_cache(maxsize=128)
+def _positions(last: tuple[int, int], stride: int) -> np.ndarray:
+    return np.ascontiguousarray(np.mgrid[: last[0] + 1 : stride, : last[1] + 1 : stride].reshape(2, -1).T, np.int32)
+
+
+@dataclass(frozen=True)
+class SlidingWindows:
+    """Proposes every window, at every scale, that passes the cascade. `stride` is in cells."""
+
+    classifier: Classifier
+    scales_per_octave: int
+    stride: int = 1
+
+    def __post_init__(self) -> None:
+        if not (1 <= self.scales_per_octave <= 64 and 1 <= self.stride <= 64):
+            raise InputError("the scales an octave and the stride must each be from 1 to 64")
+
+    def __call__(self, scene: Scene) -> Detections:
+        octaves(scene)  # before the threads, so that they share it
+        return self.classifier.detections(scene.map(lambda tile: self.scan(scene, tile)[0], self.tiles(scene)))
+
+    def scan(self, scene: Scene, tile: Tile) -> tuple[np.ndarray, np.ndarray]:
+        return self.classifier.search(scene, tile.region, _positions(tile.last, self.stride), tile.last)
+
+    def tiles(self, scene: Scene) -> list[Tile]:
+        return _tiles(scene.width, scene.height, scene.min_height, self.classifier.window, self.scales_per_octave, self.stride)
+
+
+@lru_cache(maxsize=64)
+def _tiles(width: int, height: int, min_height: float, window: Window, scales_per_octave: int, stride: int) -> list[Tile]:
+    """The pyramid, finest first, with each level's positions centred on the picture."""
+    tiles, tallest = [], min(height * (1 + 2 * OVERHANG), width / NARROWEST_PERSON)
+    for level in itertools.count():
+        person = min_height * 2 ** (level / scales_per_octave)
+        if person > tallest * 2 ** (0.5 / scales_per_octave):
+            break
+        step = person / window.person_height
+        spacing = step * stride * window.cell
+        rows = 1 + max(0, round((height - person * (1 - 2 * OVERHANG)) / spacing))
+        columns = 1 + max(0, math.ceil((width - person * NARROWEST_PERSON) / spacing))
+        left = (width - (columns - 1) * spacing - window.width * step) / 2
+        top = (height - (rows - 1) * spacing - window.height * step) / 2
+        most_rows, most_columns = TILE_CELLS // stride, (TILE_CELLS + LANES - window.width // window.cell) // stride
+        for row, column in itertools.product(range(0, rows, most_rows), range(0, columns, most_columns)):
+            region = np.array([[left + column * spacing, top + row * spacing, step]])
+            tiles.append(Tile(region, (stride * (min(most_rows, rows - row) - 1), stride * (min(most_columns, columns - column) - 1))))
+    return tiles
+
+
+@dataclass(frozen=True)
+class NearbyWindows:
+    """Verifies rough boxes by trying only those of the sliding windows that lie near one.
+
+    across, down: how near, in cells. growth: how near in size, as a factor.
+    """
+
+    windows: SlidingWindows
+    across: int = 1
+    down: int = 1
+    growth: float = 1.2
+
+    def __call__(self, scene: Scene, candidates: Detections) -> Detections:
+        octaves(scene)
+        classifier, window = self.windows.classifier, self.windows.classifier.window
+        centres, steps = boxes.centres(candidates.xyxy), boxes.heights(candidates.xyxy) / window.person_height
+        around = np.ones((2 * self.down + 1, 2 * self.across + 1), np.uint8)
+
+        def search_tile(tile: Tile) -> np.ndarray:
+            corner, step = tile.region[0, :2], tile.region[0, 2]
+            similar = centres[(steps > step / self.growth) & (steps < step * self.growth)]
+            cells = (((similar - corner) / step - np.divide(window[:2], 2)) / window.cell).round().astype(int)[:, ::-1]
+            reachable = (cells >= -np.array(around.shape)).all(axis=1) & (cells <= np.add(tile.last, around.shape)).all(axis=1)
+            wanted = np.zeros(np.add(tile.last, 1), np.uint8)
+            wanted[tuple(cells[reachable].clip(0, tile.last).T)] = 1
+            positions = np.ascontiguousarray(np.argwhere(cv2.dilate(wanted, around)), np.int32)
+            return classifier.search(scene, tile.region, positions, tile.last)[0] if len(positions) else np.empty((0, 5))
+
+        return classifier.detections(scene.map(search_tile, self.windows.tiles(scene)))
+
+
+@dataclass(frozen=True)
+class CascadeVerifier:
+    """Gives the boxes that pass the cascade, corrected and with its scores."""
+
+    classifier: Classifier
+
+    def __call__(self, scene: Scene, candidates: Detections) -> Detections:
+        octaves(scene)
+        regions = regions_around(candidates.xyxy, self.classifier.window, margin=0)
+        size = max(1, min(MOST_BOXES_AT_ONCE, -(-len(regions) // scene.threads)))
+        shares = [regions[first : first + size] for first in range(0, len(regions), size)]
+        return self.classifier.detections(scene.map(lambda share: self.classifier.search(scene, share, ONE_POSITION, (0, 0))[0], shares))
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """Keeps the best distinct boxes for a costlier verifier: `most` of them at the default `min_height`, more below it."""
+
+    most: int
+    overlap: float
+
+    def __call__(self, scene: Scene, candidates: Detections) -> Detections:
+        most = round(self.most * scene.room)
+        best = np.argsort(-candidates.scores, kind="stable")[: 6 * most]
+        return Merge(self.overlap, most=most)(candidates[best])

@@ -1,0 +1,1 @@
+"""Training the window classifiers: shf, shf-paper, hog and hog-cascade."""

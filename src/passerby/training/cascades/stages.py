@@ -1,0 +1,132 @@
+"""The standard cascade of both papers (section 2.4): AdaBoost stages, each trained on what the earlier ones let through."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from passerby import boxes
+from passerby.model_file import Model
+from passerby.progress import note
+from passerby.shf.cascade import Trees
+from passerby.shf.classifier import Classifier, fixed_aspect
+from passerby.shf.features import BlockShfs
+from passerby.shf.parts import SlidingWindows
+from passerby.training.cascades import samples
+from passerby.training.cascades.blocks import WINDOW
+from passerby.training.corpus import Example
+
+Feature = TypeVar("Feature")
+
+MOST_FALSE_POSITIVES = 0.7  # of a stage
+MOST_PEOPLE, NEGATIVES_PER_STAGE = 2500, 3000
+SCALES_PER_OCTAVE, STRIDE = 6, 4  # a stride of 8 pixels
+ASPECT = 0.36  # of the boxes: the median of people's widths over their heights
+
+
+class Stump(NamedTuple):
+    """Says "person" above its threshold."""
+
+    threshold: float
+    error: float
+
+
+class Weak(NamedTuple, Generic[Feature]):
+    feature: Feature
+    values: np.ndarray  # for each window
+    stump: Stump
+
+
+Chooser = Callable[[np.ndarray], Weak[Feature]]
+"""From the windows' weights to the weak classifier of least error."""
+
+
+class StageRules(NamedTuple):
+    least_detection: float
+    most_stages: int
+    most_weak: int  # in a stage
+
+
+def best_stump(values: np.ndarray, labels: np.ndarray, weights: np.ndarray, order: np.ndarray | None = None) -> Stump:
+    """The threshold that misclassifies the least weight. `order` sorts the values, if that is known."""
+    order = np.argsort(values) if order is None else order
+    ordered = values[order]
+    errors = weights[~labels].sum() + np.cumsum(np.where(labels, weights, -weights)[order])[:-1]
+    errors[ordered[1:] - ordered[:-1] <= 1e-6 * abs(ordered[1:])] = np.inf  # no threshold parts equal values
+    best = errors.argmin()
+    return Stump(float(ordered[best] + ordered[best + 1]) / 2, float(min(errors[best], 0.5)))
+
+
+def balanced_weights(labels: np.ndarray) -> np.ndarray:
+    return np.where(labels, 0.5 / labels.sum(), 0.5 / (~labels).sum())
+
+
+def boost_stage(choose: Chooser[Feature], labels: np.ndarray, rules: StageRules) -> tuple[list[tuple[Feature, float, float]], float, float]:
+    """Add weak classifiers until the stage meets its rates: each one's feature, threshold and vote; the floor; the false positive rate."""
+    weights, sums, stage = balanced_weights(labels), np.zeros(len(labels)), []
+    while True:
+        feature, values, (threshold, error) = choose(weights)
+        vote = 0.5 * math.log((1 - error) / max(error, 1e-4))
+        says = np.where(values > threshold, vote, -vote)
+        sums += says
+        weights *= np.exp(np.where(labels, -says, says))
+        weights /= weights.sum()
+        stage.append((feature, threshold, vote))
+        floor = float(np.quantile(sums[labels], 1 - rules.least_detection, method="lower")) - 1e-4
+        false_positives = float((sums[~labels] >= floor).mean())
+        if false_positives <= MOST_FALSE_POSITIVES or len(stage) == rules.most_weak:
+            return stage, floor, false_positives
+
+
+def people_windows(examples: Sequence[Example], random: np.random.Generator) -> np.ndarray:
+    """The authors' upright people and their mirror images, or the teacher's where there are no others."""
+    chosen = [samples.upright(example) for example in examples]
+    by_authors = [which[which < example.by_authors] for which, example in zip(chosen, examples, strict=True)]
+    chosen = by_authors if sum(map(len, by_authors)) >= samples.FEWEST_PEOPLE else chosen
+    share = MOST_PEOPLE / 2 / max(1, sum(map(len, chosen)))
+    chosen = [which[random.random(len(which)) < share] for which in chosen]
+    return samples.positives(examples, chosen, WINDOW, samples.Jitter(0.02, 0.03), 2, random).windows
+
+
+def scanner(trees: Trees, shfs: BlockShfs) -> SlidingWindows:
+    return SlidingWindows(Classifier(WINDOW, trees, shfs, fixed_aspect(boxes.PEDESTRIAN_ASPECT)), SCALES_PER_OCTAVE, STRIDE)
+
+
+def train_stages(
+    examples: Sequence[Example],
+    people: np.ndarray,
+    others: np.ndarray,
+    chooser: Callable[[np.ndarray, np.ndarray], Chooser[Feature]],
+    assemble: Callable[[list[Feature]], BlockShfs],
+    rules: StageRules,
+    random: np.random.Generator,
+) -> tuple[Trees, BlockShfs]:
+    """Stages are added until the pictures hold too few false positives, or a stage cannot meet its rates."""
+    weak: list[tuple[Feature, float, float]] = []
+    floors: list[float] = []
+    for number in range(1, rules.most_stages + 1):
+        labels = np.arange(len(people) + len(others)) < len(people)
+        stage, floor, false_positives = boost_stage(chooser(np.concatenate([people, others]), labels), labels, rules)
+        note(f"Stage {number}: {len(stage)} weak classifiers pass {false_positives:.0%} of {len(others)} negatives")
+        weak, floors = weak + stage, floors + [-np.inf] * (len(stage) - 1) + [floor]
+        features, thresholds, votes = zip(*weak, strict=True)
+        arrays = (np.array(thresholds)[:, None], np.outer(votes, (-1, 1)), np.zeros(len(weak)), np.array(floors))
+        trees, shfs = Trees(*(array.astype(np.float32) for array in arrays), True), assemble(list(features))  # type: ignore[call-arg]
+        if false_positives > MOST_FALSE_POSITIVES or number == rules.most_stages:
+            break
+        people, others = (windows[samples.score_windows(trees, shfs, windows)[1] == len(weak)] for windows in (people, others))
+        mined = samples.negatives(examples, samples.shuffled(scanner(trees, shfs), random), WINDOW, NEGATIVES_PER_STAGE - len(others), 6, random)
+        others = np.concatenate([others, mined])
+        if len(others) < NEGATIVES_PER_STAGE / 10:
+            break
+    return trees, shfs
+
+
+def block_model(method: str, trees: Trees, shfs: BlockShfs, people: np.ndarray, **extras: np.ndarray) -> Model:
+    """Scores are centred on the weaker training people, so that they spread over 0..1."""
+    sums, depths = samples.score_windows(trees, shfs, people)
+    sums = sums[depths == depths.max()]
+    classifier = Classifier(WINDOW, trees, shfs, fixed_aspect(ASPECT), float(np.quantile(sums, 0.1)), float(sums.std()) + 1e-3)
+    geometry, arrays = classifier.stored("scan")
+    return Model(method, 0.0, geometry | {"scales_per_octave": SCALES_PER_OCTAVE, "stride": STRIDE}, arrays | extras)

@@ -1,0 +1,1 @@
+"""Training the network. Only this folder needs PyTorch."""
