@@ -18,23 +18,23 @@ def from_centres(centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 
 def centres(xyxy: np.ndarray) -> np.ndarray:
-    return (xyxy[:, :2] + xyxy[:, 2:]) / 2
+    return np.asarray((xyxy[:, :2] + xyxy[:, 2:]) / 2)
 
 
 def sizes(xyxy: np.ndarray) -> np.ndarray:
-    return xyxy[:, 2:] - xyxy[:, :2]
+    return np.asarray(xyxy[:, 2:] - xyxy[:, :2])
 
 
 def widths(xyxy: np.ndarray) -> np.ndarray:
-    return xyxy[:, 2] - xyxy[:, 0]
+    return np.asarray(xyxy[:, 2] - xyxy[:, 0])
 
 
 def heights(xyxy: np.ndarray) -> np.ndarray:
-    return xyxy[:, 3] - xyxy[:, 1]
+    return np.asarray(xyxy[:, 3] - xyxy[:, 1])
 
 
 def areas(xyxy: np.ndarray) -> np.ndarray:
-    return widths(xyxy) * heights(xyxy)
+    return np.asarray(widths(xyxy) * heights(xyxy))
 
 
 def feet(xyxy: np.ndarray) -> np.ndarray:

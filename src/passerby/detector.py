@@ -64,7 +64,9 @@ class Detector:
     def with_settings(self, *, threshold: float | None = None, threads: int | None = None) -> "Detector":
         """A detector like this one, without loading its model again."""
         threshold = self.threshold if threshold is None else threshold
-        changed = Detector(self.pipeline, min_height=self.min_height, threshold=threshold, threads=threads or self.threads)
+        changed = Detector(
+            self.pipeline, min_height=self.min_height, threshold=threshold, threads=threads or self.threads
+        )
         vars(changed)["name"] = self.name
         return changed
 

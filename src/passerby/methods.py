@@ -3,15 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from passerby.errors import InputError, blaming
 from passerby.merging import Merge
 from passerby.model_file import SHIPPED, Model
 from passerby.pipeline import Pipeline, Reach
-
-if TYPE_CHECKING:
-    from passerby.shf.parts import SlidingWindows
 
 DEFAULT_METHOD = "net"
 LEGS_PAPER_THRESHOLD = 0.9
@@ -26,47 +22,49 @@ def _net(model: Model) -> Pipeline:
     return Pipeline(proposer, (), Merge(overlap=0.5, vote=0.7, most=300), model.threshold, reach)
 
 
-def _sliding_windows(model: Model) -> "SlidingWindows":
-    from passerby.shf.classifier import Classifier
-    from passerby.shf.parts import SlidingWindows
-
-    classifier = Classifier.load("scan", model.geometry, model.arrays)
-    return SlidingWindows(classifier, int(model.geometry["scales_per_octave"]), int(model.geometry["stride"]))
-
-
 def _shf(model: Model) -> Pipeline:
-    from passerby.shf.classifier import Classifier
     from passerby.shf.parts import CascadeVerifier, Shortlist
+    from passerby.shf.storage import load_classifier, load_scan
 
-    second_look = CascadeVerifier(Classifier.load("second_look", model.geometry, model.arrays))
-    return Pipeline(_sliding_windows(model), (Shortlist(32, 0.7), second_look), Merge(0.45, nested=0.7), model.threshold)
+    second_look = CascadeVerifier(load_classifier(model, "second_look"))
+    return Pipeline(load_scan(model), (Shortlist(32, 0.7), second_look), Merge(0.45, nested=0.7), model.threshold)
 
 
 def _block_scan(model: Model) -> Pipeline:
+    from passerby.shf.storage import load_scan
+
     # Their window's person is 96 pixels tall, so that a 640x480 picture is scanned from its own size down.
     reach = Reach(share_of_side=1 / 5.8, shortest=48)
-    return Pipeline(_sliding_windows(model), (), Merge(0.3, vote=0.5, nested=0.65), model.threshold, reach)
+    return Pipeline(load_scan(model), (), Merge(0.3, vote=0.5, nested=0.65), model.threshold, reach)
 
 
 def _legs(model: Model) -> Pipeline:
     from passerby.legs.agreement import Agreement
     from passerby.legs.hypotheses import LegProposer
     from passerby.legs.kosecka_zhang import KoseckaZhang
-    from passerby.legs.segments import ScaleSpace
+    from passerby.legs.segments import Canny, ScaleSpace
     from passerby.shf.parts import NearbyWindows
+    from passerby.shf.storage import load_scan
 
     cascade = _shf(model)
-    proposer = LegProposer(ScaleSpace(KoseckaZhang()), aspect=0.38)
-    return replace(cascade, proposer=proposer, verifiers=(Agreement(), NearbyWindows(_sliding_windows(model)), *cascade.verifiers))
+    segments = ScaleSpace(KoseckaZhang(Canny(10, 25), straightness=12), person_pixels=40, reduction=1.6, shortest=6)
+    proposer = LegProposer(segments, aspect=0.36)
+    return replace(
+        cascade, proposer=proposer, verifiers=(Agreement(), NearbyWindows(load_scan(model)), *cascade.verifiers)
+    )
 
 
 def _legs_paper(model: Model) -> Pipeline:
     from passerby.legs.hypotheses import LegProposer
     from passerby.legs.polylines import LiPolylines
-    from passerby.legs.segments import ScaleSpace
-    from passerby.legs.symmetry import Symmetry
+    from passerby.legs.segments import Canny, ScaleSpace
+    from passerby.legs.symmetry import GreyHistogram, Symmetry
 
-    return Pipeline(LegProposer(ScaleSpace(LiPolylines())), (Symmetry(),), Merge(overlap=0.5), model.threshold)
+    # What the paper leaves free is set to the best that experiments/legs_settings.py found.
+    proposer = LegProposer(ScaleSpace(LiPolylines(Canny(60, 150)), person_pixels=96, shortest=20))
+    return Pipeline(
+        proposer, (Symmetry(GreyHistogram(8)),), Merge(overlap=0.5), model.threshold, Reach(1 / 2.5, shortest=48)
+    )
 
 
 ARRANGEMENTS: dict[str, Callable[[Model], Pipeline]] = {

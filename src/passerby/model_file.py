@@ -45,7 +45,9 @@ class Model:
             header = json.loads(arrays.pop("header").tobytes())
             if header["format_version"] != FORMAT_VERSION:
                 raise InputError(f"its format is version {header['format_version']}; upgrade passerby to read it")
-            return Model(str(header["method"]), float(header["threshold"]), header["geometry"], arrays, header["provenance"])
+            return Model(
+                str(header["method"]), float(header["threshold"]), header["geometry"], arrays, header["provenance"]
+            )
 
 
 def _read_arrays(path: Path) -> dict[str, np.ndarray]:
@@ -53,5 +55,9 @@ def _read_arrays(path: Path) -> dict[str, np.ndarray]:
         members = archive.infolist()
         if sum(member.file_size for member in members) > MOST_BYTES:
             raise InputError(f"it unpacks to more than the limit of {MOST_BYTES >> 20} MB")
-        contents = {member.filename.removesuffix(".npy"): archive.open(member).read(member.file_size) for member in members}
-    return {name: np.lib.format.read_array(io.BytesIO(content), allow_pickle=False) for name, content in contents.items()}
+        contents = {
+            member.filename.removesuffix(".npy"): archive.open(member).read(member.file_size) for member in members
+        }
+    return {
+        name: np.lib.format.read_array(io.BytesIO(content), allow_pickle=False) for name, content in contents.items()
+    }

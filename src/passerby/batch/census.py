@@ -15,7 +15,13 @@ from passerby.media.results import Record, open_text
 
 
 def census(
-    job: Job, task: Task, counter: Counter, output: Path | None, events: Path | None, totals: Path | None, interval: float
+    job: Job,
+    task: Task,
+    counter: Counter,
+    output: Path | None,
+    events: Path | None,
+    totals: Path | None,
+    interval: float,
 ) -> Generator[Record, None, None]:
     """Each frame's record once it is counted. However the source ends, the files are left whole."""
 

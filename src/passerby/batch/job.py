@@ -31,11 +31,13 @@ class Job:
     fps: float | None = None
     timeout: float = 10.0
 
-    def run(self, task: Task, watch: Watcher | None = None, paint: Painter | None = None) -> Generator[Record, None, None]:
+    def run(
+        self, task: Task, watch: Watcher | None = None, paint: Painter | None = None
+    ) -> Generator[Record, None, None]:
         """A record for each frame, as it is done. `watch` sees each frame first, and `paint` adds to its drawing."""
         find, video, dropped = self._finder(task), None, 0
         with ExitStack() as cleanup:
-            cleanup.callback(lambda: dropped and note(f"{task.name}: dropped {dropped} frames to keep up"))
+            cleanup.callback(lambda: note(f"{task.name}: dropped {dropped} frames to keep up") if dropped else None)
             for frame in cleanup.enter_context(closing(frames(task.location, fps=self.fps, timeout=self.timeout))):
                 frame, dropped = replace(frame, source=task.name), frame.dropped
                 if frame.time is None and not task.still and (self.track or task.drawing):
@@ -52,7 +54,9 @@ class Job:
 
                         if paint:
                             paint(canvas, people, frame.time)
-                        video = video or cleanup.enter_context(closing(VideoWriter(task.drawing, frame.width, frame.height)))
+                        video = video or cleanup.enter_context(
+                            closing(VideoWriter(task.drawing, frame.width, frame.height))
+                        )
                         video.write(canvas, frame.time)
                 yield to_record(frame, people)
 
@@ -61,7 +65,10 @@ class Job:
             return lambda frame: self._detect(self.detector, frame)
         from passerby.counting.tracker import LOWEST_USEFUL_SCORE, Tracker
 
-        eager, tracker = self.detector.with_settings(threshold=min(LOWEST_USEFUL_SCORE, self.detector.threshold)), Tracker(self.detector.threshold)
+        eager, tracker = (
+            self.detector.with_settings(threshold=min(LOWEST_USEFUL_SCORE, self.detector.threshold)),
+            Tracker(self.detector.threshold),
+        )
         return lambda frame: tracker.update(self._detect(eager, frame), frame.time)
 
     def _detect(self, detector: Detector, frame: Frame) -> Detections:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from passerby.errors import InputError
 from passerby.media.pictures import HEIF_SUFFIXES, PICTURE_SUFFIXES
 from passerby.media.results import FILE_FORMATS, Write, yolo_labels
-from passerby.media.sources import expand, is_live, is_still, public_name
+from passerby.media.sources import expand, is_live, is_still, public_name, read_sequence
 
 DRAWN_VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv")
 
@@ -43,12 +43,27 @@ def plan(sources: Sequence[str], draw: Path | None, *, folders_are_clips: bool) 
         tasks = [Task(public_name(names[0]), names[0], False, Path("live"))]
     else:
         locations = {name: os.path.abspath(name) for name in names}
-        homes = [path if os.path.isdir(path) and path not in locations.values() else os.path.dirname(path) for path in map(os.path.abspath, sources)]
+        homes = [
+            path if os.path.isdir(path) and path not in locations.values() else os.path.dirname(path)
+            for path in map(os.path.abspath, sources)
+        ]
         root = os.path.commonpath(homes)
-        tasks = [Task(name, path, is_still(name), Path(path[len(root) :].lstrip(os.sep))) for name, path in locations.items()]
+        tasks = [
+            Task(name, path, is_still(name), Path(path[len(root) :].lstrip(os.sep))) for name, path in locations.items()
+        ]
     if draw:
-        tasks = [task._replace(drawing=path.absolute()) for task, path in zip(tasks, _drawings(tasks, draw), strict=True)]
+        tasks = [
+            task._replace(drawing=path.absolute()) for task, path in zip(tasks, _drawings(tasks, draw), strict=True)
+        ]
     return tasks, errors
+
+
+def input_files(tasks: Sequence[Task]) -> Iterator[str | Path | None]:
+    for task in tasks:
+        yield task.location
+        if not task.still and os.path.isdir(task.location):
+            sequence = read_sequence(Path(task.location))
+            yield from (sequence.video, *sequence.pictures)
 
 
 def _outside(draw: Path | None, source: str, names: list[str]) -> list[str]:
@@ -61,7 +76,9 @@ def _outside(draw: Path | None, source: str, names: list[str]) -> list[str]:
 def _drawings(tasks: list[Task], draw: Path) -> list[Path]:
     if not draw.suffix or draw.is_dir():
         suffixes = [task.stem.suffix if task.still else ".mp4" for task in tasks]
-        return _places(draw, tasks, [".jpg" if suffix.lower() in HEIF_SUFFIXES or not suffix else suffix for suffix in suffixes])
+        return _places(
+            draw, tasks, [".jpg" if suffix.lower() in HEIF_SUFFIXES or not suffix else suffix for suffix in suffixes]
+        )
     if len(tasks) > 1:
         raise InputError(f"{draw}: there are {len(tasks)} sources, so --draw needs a folder (or --fps, to join frames)")
     for task in tasks:
@@ -74,13 +91,18 @@ def _places(folder: Path, tasks: Sequence[Task], suffixes: Sequence[str]) -> lis
     """The sources' tree again under `folder`. Where a.jpg and a.png would share a file, each keeps its whole name."""
     short = [task.stem.with_suffix(suffix) for task, suffix in zip(tasks, suffixes, strict=True)]
     uses = Counter(short)
-    return [folder / (path if uses[path] == 1 else f"{task.stem}{path.suffix}") for task, path in zip(tasks, short, strict=True)]
+    return [
+        folder / (path if uses[path] == 1 else f"{task.stem}{path.suffix}")
+        for task, path in zip(tasks, short, strict=True)
+    ]
 
 
 def result_writer(output: Path, tasks: Sequence[Task]) -> AbstractContextManager[Write]:
     """The format goes by the suffix; a folder takes YOLO labels."""
     if not output.suffix or output.is_dir():
-        label_files = dict(zip((task.name for task in tasks), _places(output, tasks, [".txt"] * len(tasks)), strict=True))
+        label_files = dict(
+            zip((task.name for task in tasks), _places(output, tasks, [".txt"] * len(tasks)), strict=True)
+        )
         return yolo_labels(output, label_files, {task.name for task in tasks if not task.still})
     if output.suffix.lower() not in FILE_FORMATS:
         raise InputError(f"{output}: results go into .jsonl, .csv, .json (COCO), .txt (MOT) or a folder (YOLO)")

@@ -14,7 +14,13 @@ from passerby.media.sources import is_live
 
 
 def run(
-    job: Job, tasks: Sequence[Task], output: Path | None, *, jobs: int = 1, cluster: str | None = None, resume: bool = False
+    job: Job,
+    tasks: Sequence[Task],
+    output: Path | None,
+    *,
+    jobs: int = 1,
+    cluster: str | None = None,
+    resume: bool = False,
 ) -> Generator[Record | InputError, None, None]:
     """Each record once it is written, and an error for each source that failed. The others are still done."""
     live = any(is_live(task.location) for task in tasks[:1])
@@ -48,4 +54,11 @@ def run(
 def _settings(job: Job) -> dict[str, object]:
     """What must not change between an interrupted run and its resumption."""
     detector, corners = job.detector, [zone.corners for zone in job.ignore]
-    return {"method": detector.name, "threshold": detector.threshold, "min_height": detector.min_height, "track": job.track, "fps": job.fps, "ignore": corners}
+    return {
+        "method": detector.name,
+        "threshold": detector.threshold,
+        "min_height": detector.min_height,
+        "track": job.track,
+        "fps": job.fps,
+        "ignore": corners,
+    }

@@ -10,9 +10,17 @@ from passerby.progress import track
 
 
 def count(
-    source: Annotated[str, typer.Argument(help="A video, a folder of frames, a stream's address or a camera's number.")],
-    line: Annotated[list[str] | None, typer.Option(metavar="X1,Y1,X2,Y2", help="Drawn top to bottom, 'in' is left to right. Repeatable.")] = None,
-    zone: Annotated[list[str] | None, typer.Option(metavar=options.POLYGON, help="Measure occupancy and dwell time here. Repeatable.")] = None,
+    source: Annotated[
+        str, typer.Argument(help="A video, a folder of frames, a stream's address or a camera's number.")
+    ],
+    line: Annotated[
+        list[str] | None,
+        typer.Option(metavar="X1,Y1,X2,Y2", help="Drawn top to bottom, 'in' is left to right. Repeatable."),
+    ] = None,
+    zone: Annotated[
+        list[str] | None,
+        typer.Option(metavar=options.POLYGON, help="Measure occupancy and dwell time here. Repeatable."),
+    ] = None,
     events: Annotated[Path | None, typer.Option(help="Log each crossing, entry and exit in this CSV file.")] = None,
     totals: Annotated[Path | None, typer.Option(help="Write each interval's totals into this CSV file.")] = None,
     interval: Annotated[float, typer.Option(min=0.1, metavar="SECONDS", help="The length of an interval.")] = 60.0,
@@ -33,7 +41,7 @@ def count(
 
     from passerby.batch.census import census
     from passerby.batch.job import Job
-    from passerby.batch.plan import plan
+    from passerby.batch.plan import input_files, plan
     from passerby.counting.counter import Counter
     from passerby.counting.shapes import Line, Zone
     from passerby.detector import Detector
@@ -48,7 +56,7 @@ def count(
         raise errors[0]
     if len(tasks) > 1 or tasks[0].still:
         raise InputError(f"{source}: counting takes one video, stream or folder of frames")
-    refuse_overwriting([output, events, totals, tasks[0].drawing], [method, tasks[0].location])
+    refuse_overwriting([output, events, totals, tasks[0].drawing], [method, *input_files(tasks)])
     detector = Detector(method, min_height=min_height, threshold=threshold, threads=threads or 1, providers=provider)
     job = Job(detector, tuple(Zone(options.points(text, "--ignore")) for text in ignore or ()), True, fps, timeout)
 
@@ -67,7 +75,8 @@ def _summary(result: dict[str, Any]) -> str:
     rows = [f"{result['frames']} frames, {result['seconds']:.1f} s"]
     rows += [f"Line {number}: {line['in']} in, {line['out']} out" for number, line in enumerate(result["lines"], 1)]
     rows += [
-        f"Zone {number}: {zone['visits']} visits of {zone['mean_dwell']:.1f} s on average, at most {zone['peak_occupancy']} at once"
+        f"Zone {number}: {zone['visits']} visits of {zone['mean_dwell']:.1f} s on average, "
+        f"at most {zone['peak_occupancy']} at once"
         for number, zone in enumerate(result["zones"], 1)
     ]
     return "\n".join(rows)

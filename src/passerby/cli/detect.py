@@ -10,7 +10,10 @@ from passerby.progress import note, track
 
 
 def detect(
-    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Pictures, videos, folders, a stream's address or a camera's number.")],
+    sources: Annotated[
+        list[str],
+        typer.Argument(metavar="SOURCE...", help="Pictures, videos, folders, a stream's address or a camera's number."),
+    ],
     method: options.Method = "net",
     min_height: options.MinHeight = None,
     threshold: options.Threshold = None,
@@ -21,9 +24,15 @@ def detect(
     ignore: options.Ignore = None,
     fps: options.Fps = None,
     timeout: options.Timeout = 10.0,
-    jobs: Annotated[int | None, typer.Option(min=1, help="Processes to spread the files over. By default one a core.")] = None,
-    cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Spread the files over this Dask cluster.")] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Skip what an interrupted run with this --output finished.")] = False,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, help="Processes to spread the files over. By default one a core.")
+    ] = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Spread the files over this Dask cluster.")
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Skip what an interrupted run with this --output finished.")
+    ] = False,
     threads: options.Threads = None,
     provider: options.Provider = None,
 ) -> None:
@@ -31,7 +40,7 @@ def detect(
     from contextlib import closing
 
     from passerby.batch.job import Job
-    from passerby.batch.plan import plan
+    from passerby.batch.plan import input_files, plan
     from passerby.batch.runner import run
     from passerby.counting.shapes import Zone
     from passerby.detector import Detector
@@ -39,10 +48,16 @@ def detect(
     from passerby.scene import available_cores
 
     tasks, errors = plan(sources, draw, folders_are_clips=tracked or fps is not None)
-    refuse_overwriting([output, *(task.drawing for task in tasks)], [method, *(task.location for task in tasks)])
+    refuse_overwriting([output, *(task.drawing for task in tasks)], [method, *input_files(tasks)])
     stills = all(task.still for task in tasks)
     # A video's decoder wants the other cores.
-    detector = Detector(method, min_height=min_height, threshold=threshold, threads=threads or (jobs if stills else 1), providers=provider)
+    detector = Detector(
+        method,
+        min_height=min_height,
+        threshold=threshold,
+        threads=threads or (jobs if stills else 1),
+        providers=provider,
+    )
     job = Job(detector, tuple(Zone(options.points(text, "--ignore")) for text in ignore or ()), tracked, fps, timeout)
     for error in errors:
         note(f"error: {error}")
@@ -53,7 +68,9 @@ def detect(
     jobs = jobs or (1 if provider else available_cores())
     try:
         with closing(run(job, tasks, output, jobs=jobs, cluster=cluster, resume=resume)) as results:
-            for item in track(results, "Detecting", len(tasks) if stills else None) if len(tasks) > 1 or not stills else results:
+            for item in (
+                track(results, "Detecting", len(tasks) if stills else None) if len(tasks) > 1 or not stills else results
+            ):
                 if isinstance(item, InputError):
                     failures += 1
                     note(f"error: {item}")

@@ -12,16 +12,37 @@ PADDED = {"HOG", "FtrMine", "PoseInv", "HikSvm", "AFS", "AFS+Geo", "MLS"}
 
 
 def evaluate(
-    dataset: Annotated[Path, typer.Argument(help="Caltech, CityPersons, PASCAL text, MOTChallenge, COCO, VOC or YOLO.")],
-    method: Annotated[list[str] | None, typer.Option("--method", "-m", help=f"{options.METHOD_HELP} Repeatable.")] = None,
-    detections: Annotated[list[Path] | None, typer.Option(help="Results: ours, COCO JSON, MOT text or a Caltech res/ folder. Repeatable.")] = None,
-    protocol: Annotated[str | None, typer.Option(help="Such as inria, caltech:all or citypersons:heavy. By default the dataset's own.")] = None,
-    height_scale: Annotated[list[float] | None, typer.Option(help="Multiplies padded boxes' heights. Once, or once for each --detections.")] = None,
-    ignore: Annotated[Path | None, typer.Option(help='Further ignore regions, as JSON: {"picture": [[x1, y1, x2, y2]]}.')] = None,
-    threshold: Annotated[float | None, typer.Option(help="Count true and false positives at this score. By default the model's own.")] = None,
+    dataset: Annotated[
+        Path, typer.Argument(help="Caltech, CityPersons, PASCAL text, MOTChallenge, COCO, VOC or YOLO.")
+    ],
+    method: Annotated[
+        list[str] | None, typer.Option("--method", "-m", help=f"{options.METHOD_HELP} Repeatable.")
+    ] = None,
+    detections: Annotated[
+        list[Path] | None, typer.Option(help="Results: ours, COCO JSON, MOT text or a Caltech res/ folder. Repeatable.")
+    ] = None,
+    protocol: Annotated[
+        str | None, typer.Option(help="Such as inria, caltech:all or citypersons:heavy. By default the dataset's own.")
+    ] = None,
+    height_scale: Annotated[
+        list[float] | None, typer.Option(help="Multiplies padded boxes' heights. Once, or once for each --detections.")
+    ] = None,
+    ignore: Annotated[
+        Path | None, typer.Option(help='Further ignore regions, as JSON: {"picture": [[x1, y1, x2, y2]]}.')
+    ] = None,
+    threshold: Annotated[
+        float | None, typer.Option(help="Count true and false positives at this score. By default the model's own.")
+    ] = None,
     min_height: options.MinHeight = None,
-    per_window: Annotated[Path | None, typer.Option(metavar="NEGATIVES", help="Also score single windows, against this folder of pictures without people.")] = None,
-    report: Annotated[Path | None, typer.Option(help="Write a self-contained HTML page with the table, curves and worst errors.")] = None,
+    per_window: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="NEGATIVES", help="Also score single windows, against this folder of pictures without people."
+        ),
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(help="Write a self-contained HTML page with the table, curves and worst errors.")
+    ] = None,
     plot: Annotated[Path | None, typer.Option(help="Save the curves as .png, .pdf or .svg.")] = None,
     as_json: options.Json = False,
 ) -> None:
@@ -35,7 +56,9 @@ def evaluate(
     files, scales = detections or [], height_scale or [1.0]
     if len(scales) not in (1, len(files)):
         raise InputError("give --height-scale once, or once for each --detections")
-    if (report and report.suffix.lower() not in (".html", ".htm")) or (plot and plot.suffix.lower() not in (".png", ".pdf", ".svg")):
+    if (report and report.suffix.lower() not in (".html", ".htm")) or (
+        plot and plot.suffix.lower() not in (".png", ".pdf", ".svg")
+    ):
         raise InputError("--report takes a .html file, and --plot a .png, .pdf or .svg file")
     detectors = [Detector(name, min_height=min_height) for name in method or ([] if files else ["net"])]
     opened = open_dataset(dataset)
@@ -75,8 +98,14 @@ def _table(rows: list[dict[str, Any]]) -> str:
         f"{'Method':{width}}  Miss rate    AP50    AP75  True pos.  False pos.",
     ]
     for row in rows:
-        miss_rate, ap50, ap75 = ("-" if row[key] is None else f"{row[key]:.2%}" for key in ("miss_rate", "ap50", "ap75"))
-        lines.append(f"{row['method']:{width}}  {miss_rate:>9} {ap50:>7} {ap75:>7}  {row['true_positives']:>9}  {row['false_positives']:>10}")
+        miss_rate, ap50, ap75 = (
+            "-" if row[key] is None else f"{row[key]:.2%}" for key in ("miss_rate", "ap50", "ap75")
+        )
+        counts = f"{row['true_positives']:>9}  {row['false_positives']:>10}"
+        lines.append(f"{row['method']:{width}}  {miss_rate:>9} {ap50:>7} {ap75:>7}  {counts}")
         if "per_window" in row:
-            lines.append("  per window: " + ", ".join(f"{key.replace('_', ' ')} {value:.6g}" for key, value in row["per_window"].items()))
+            lines.append(
+                "  per window: "
+                + ", ".join(f"{key.replace('_', ' ')} {value:.6g}" for key, value in row["per_window"].items())
+            )
     return "\n".join(lines)

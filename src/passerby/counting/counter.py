@@ -120,7 +120,11 @@ class Counter:
     def _exit(self, place: int, track_id: int) -> Event:
         walker, stays = self._walkers[track_id], self._stays[place]
         dwell = walker.last_seen - walker.entered.pop(place)
-        stays.occupancy, stays.seconds, stays.longest = stays.occupancy - 1, stays.seconds + dwell, max(stays.longest, dwell)
+        stays.occupancy, stays.seconds, stays.longest = (
+            stays.occupancy - 1,
+            stays.seconds + dwell,
+            max(stays.longest, dwell),
+        )
         return Event(walker.last_seen, "exit", place, track_id, dwell)
 
     def _forget(self, before: float) -> list[Event]:

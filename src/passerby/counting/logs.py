@@ -25,7 +25,9 @@ class IntervalLog:
     def __init__(self, file: TextIO, counter: Counter, seconds: float) -> None:
         self._rows, self._counter, self._seconds = csv.writer(file), counter, seconds
         self._columns = [f"line_{place + 1}_{kind}" for place in range(len(counter.lines)) for kind in ("in", "out")]
-        self._columns += [f"zone_{place + 1}_{kind}" for place in range(len(counter.zones)) for kind in ("enter", "peak")]
+        self._columns += [
+            f"zone_{place + 1}_{kind}" for place in range(len(counter.zones)) for kind in ("enter", "peak")
+        ]
         self._rows.writerow(["start", "end", *self._columns])
         self._interval, self._time = 0, 0.0
         self._counts: dict[str, int] = defaultdict(int)
@@ -44,6 +46,8 @@ class IntervalLog:
         self._write(self._time)
 
     def _write(self, end: float) -> None:
-        self._rows.writerow([f"{self._interval * self._seconds:.3f}", f"{end:.3f}", *(self._counts[key] for key in self._columns)])
+        self._rows.writerow(
+            [f"{self._interval * self._seconds:.3f}", f"{end:.3f}", *(self._counts[key] for key in self._columns)]
+        )
         self._interval += 1
         self._counts.clear()

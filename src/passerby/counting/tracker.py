@@ -74,7 +74,9 @@ class Tracker:
 Likeness = Callable[[list[_Track], np.ndarray], np.ndarray]
 
 
-def _assign(tracks: list[_Track], free: list[int], likeness: Likeness, people: Detections, least: float) -> dict[int, _Track]:
+def _assign(
+    tracks: list[_Track], free: list[int], likeness: Likeness, people: Detections, least: float
+) -> dict[int, _Track]:
     """The best pairs of a box and a track that are more alike than `least`. Both are removed from their lists."""
     if not tracks or not free:
         return {}
@@ -95,7 +97,9 @@ def _overlaps(tracks: list[_Track], xyxy: np.ndarray) -> np.ndarray:
 def _nearness(tracks: list[_Track], xyxy: np.ndarray) -> np.ndarray:
     """1 where a box is just as predicted, falling to 0 at the edge of the filter's uncertainty."""
     expected = np.array([track.motion.position for track in tracks])
-    variances = np.array([track.motion.position_variance + (MEASUREMENT_NOISE * track.motion.height) ** 2 for track in tracks])
+    variances = np.array(
+        [track.motion.position_variance + (MEASUREMENT_NOISE * track.motion.height) ** 2 for track in tracks]
+    )
     misses = np.hstack([boxes.centres(xyxy), boxes.sizes(xyxy)]) - expected[:, None]
     nearness: np.ndarray = 1 - np.sqrt((misses**2 / variances[:, None]).sum(axis=2)) / MOST_DEVIATIONS
     return nearness

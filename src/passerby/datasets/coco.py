@@ -47,7 +47,9 @@ def _read_document(path: Path, document: Any, folder: Folder) -> Dataset:
         names = {category["id"]: str(category["name"]).strip().lower() for category in document["categories"]}
         person_ids = frozenset(key for key, name in names.items() if name in PERSON_NAMES)
         if not person_ids:
-            raise InputError(f"no category is named person or pedestrian; it has {', '.join(list(names.values())[:10])}")
+            raise InputError(
+                f"no category is named person or pedestrian; it has {', '.join(list(names.values())[:10])}"
+            )
         rows: dict[Any, list[list[float]]] = {image["id"]: [] for image in document["images"]}
         if len(rows) < len(document["images"]):
             raise InputError("two images have the same 'id'")

@@ -37,7 +37,9 @@ class Sample:
     image_id: int | str | None = None
 
 
-def box_fields(rows: Sequence[Sequence[float]] | np.ndarray, *, xywh: bool = False) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def box_fields(
+    rows: Sequence[Sequence[float]] | np.ndarray, *, xywh: bool = False
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A sample's three arrays, from rows of a box, whether it is ignored, and its visibility."""
     table = np.array(rows, float).reshape(len(rows), 6)
     if xywh:

@@ -28,7 +28,9 @@ class SampleIndex:
 
     def __init__(self, dataset: Dataset) -> None:
         self._samples = dataset.samples
-        self.by_id = {str(sample.image_id): index for index, sample in enumerate(self._samples) if sample.image_id is not None}
+        self.by_id = {
+            str(sample.image_id): index for index, sample in enumerate(self._samples) if sample.image_id is not None
+        }
         self.by_frame = {(sample.sequence, sample.frame): index for index, sample in enumerate(self._samples)}
         self.sequences = list(dict.fromkeys(sample.sequence for sample in self._samples if sample.sequence))
         self._by_stem = defaultdict(list)
@@ -69,8 +71,8 @@ def read_results(path: Path, dataset: Dataset) -> list[Detections]:
     else:
         placed = _caltech(path, index) if dataset.layout == "caltech" else _mot(path, index)
     rows: dict[int | None, list[Any]] = defaultdict(list)
-    for sample, found in placed:
-        rows[sample].extend(found)
+    for place, found in placed:
+        rows[place].extend(found)
     if set(rows) == {None}:
         raise InputError(f"{path}: its results match none of the pictures of {dataset.path}")
     tables = [np.array(rows[sample], float).reshape(-1, 5) for sample in range(len(dataset))]
@@ -103,7 +105,9 @@ def _json_lines(path: Path, index: SampleIndex) -> Placed:
 
 def _csv(path: Path, index: SampleIndex) -> Placed:
     with blaming(path):
-        reader = csv.DictReader(read_text(path).strip().splitlines(True), delimiter=max(",;\t", key=_first_line(path).count))
+        reader = csv.DictReader(
+            read_text(path).strip().splitlines(True), delimiter=max(",;\t", key=_first_line(path).count)
+        )
         for row in reader:
             with blaming(f"line {reader.line_num}"):
                 cells = {str(key).strip().lower(): str(value or "").strip() for key, value in row.items()}
@@ -118,9 +122,13 @@ def _coco(path: Path, index: SampleIndex, dataset: Dataset) -> Placed:
         entries, places, person_ids = document, index.by_id.copy(), dataset.person_ids
         if isinstance(document, dict):  # a whole document, as `detect` writes, has ids of its own
             entries = document["annotations"]
-            named = {str(image["id"]): index.find(image["file_name"], image.get("frame", 0)) for image in document["images"]}
+            named = {
+                str(image["id"]): index.find(image["file_name"], image.get("frame", 0)) for image in document["images"]
+            }
             places = {key: sample for key, sample in named.items() if sample is not None}
-            person_ids = frozenset(kind["id"] for kind in document["categories"] if kind["name"].lower() in PERSON_NAMES)
+            person_ids = frozenset(
+                kind["id"] for kind in document["categories"] if kind["name"].lower() in PERSON_NAMES
+            )
             yield from ((sample, []) for sample in named.values())
         categories = {entry.get("category_id", 1) for entry in entries}
         # Against a dataset without category ids, a lone category must be people; among several, it is COCO's 1.
@@ -152,7 +160,9 @@ def _caltech(folder: Path, index: SampleIndex) -> Placed:
 
 def _mot(path: Path, index: SampleIndex) -> Placed:
     if not index.sequences:
-        raise InputError(f"{path}: results by frame number match none of the dataset's pictures; use JSON Lines or COCO JSON")
+        raise InputError(
+            f"{path}: results by frame number match none of the dataset's pictures; use JSON Lines or COCO JSON"
+        )
     if path.is_file() and len(index.sequences) > 1:
         raise InputError(f"{path}: the dataset has several sequences, so pass a folder with SEQUENCE.txt for each")
     for sequence in index.sequences:

@@ -21,7 +21,10 @@ def number_rows(path: Path, columns: int) -> Iterator[list[float]]:
         words = fields.replace(";", " ").replace('"', " ").split()
         if not words or words[0].startswith(("#", "%")):
             continue
-        is_header, first = first and len(words) >= columns and all(word[0].isalpha() and word not in ("nan", "inf") for word in words), False
+        is_header, first = (
+            first and len(words) >= columns and all(word[0].isalpha() and word not in ("nan", "inf") for word in words),
+            False,
+        )
         if is_header:
             continue
         try:

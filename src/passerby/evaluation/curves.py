@@ -28,7 +28,7 @@ class Curve:
 
     @property
     def recall(self) -> np.ndarray:
-        return self.true_positives / max(self.targets, 1)
+        return np.asarray(self.true_positives / max(self.targets, 1))
 
     @property
     def precision(self) -> np.ndarray:
@@ -37,7 +37,7 @@ class Curve:
     @property
     def false_positive_rate(self) -> np.ndarray:
         """Per picture, or per window."""
-        return self.false_positives / self.trials
+        return np.asarray(self.false_positives / self.trials)
 
     def recall_at(self, rate: float) -> float:
         """The recall of the last point with at most this many false positives a trial; no interpolation."""
@@ -47,7 +47,7 @@ class Curve:
     def threshold_at(self, rate: float) -> float:
         """The lowest score that keeps within this many false positives a trial."""
         points = np.searchsorted(self.false_positive_rate, rate, side="right")
-        return float(self.scores[max(points - 1, 0)]) if len(self.scores) else 0.0
+        return float(self.scores[max(int(points) - 1, 0)]) if len(self.scores) else 0.0
 
     def counts_at(self, threshold: float) -> tuple[int, int]:
         """True and false positives that score at least `threshold`."""

@@ -16,14 +16,12 @@ class Agreement:
     most: how many are kept at the default `min_height`; more are kept below it.
     across, down: a pool's extent, in heights.
     growth: the ratio of its greatest height to its least.
-    size_bias: a pool's votes are multiplied by its height to this power, since short segments are so common.
     """
 
     most: int = 1000
-    across: float = 0.14
-    down: float = 0.2
-    growth: float = 1.3
-    size_bias: float = 1.0
+    across: float = 0.07
+    down: float = 0.12
+    growth: float = 1.2
 
     def __call__(self, scene: Scene, candidates: Detections) -> Detections:
         xyxy = candidates.xyxy
@@ -32,5 +30,7 @@ class Agreement:
         column, row = (boxes.centres(xyxy) // steps).T
         _, pools, votes = np.unique((levels * 2**16 + row) * 2**16 + column, return_inverse=True, return_counts=True)
         means = np.column_stack([np.bincount(pools, side) for side in xyxy.T]) / votes[:, None]
-        support = votes * (boxes.heights(means) / scene.min_height) ** self.size_bias
+        support = (
+            votes * boxes.heights(means) / scene.min_height
+        )  # short segments are so common that they count for less
         return Detections(means, support / (support + 4)).best_first()[: round(self.most * scene.room)]

@@ -34,14 +34,16 @@ def hypothesis_boxes(segments: Segments) -> np.ndarray:
     return np.concatenate(found)
 
 
-def _standing(x: np.ndarray, ground: np.ndarray, heights: np.ndarray, aspect: float, share: float | np.ndarray) -> np.ndarray:
+def _standing(
+    x: np.ndarray, ground: np.ndarray, heights: np.ndarray, aspect: float, share: float | np.ndarray
+) -> np.ndarray:
     """Boxes that stand on `ground`, with `x` at this share of their width."""
     left = x - share * aspect * heights
     return np.column_stack([left, ground - heights, left + aspect * heights, ground])
 
 
 def knee_boxes(segments: Segments) -> tuple[np.ndarray, Segments]:
-    """The paper's future work: two boxes, not sixteen, for each polyline shaped like a bent leg; and the other segments.
+    """The paper's future work: two boxes, not sixteen, for each polyline like a bent leg; and the other segments.
 
     A knee says that the whole is an entire leg, which fixes the height; and the thigh leads up to the body's middle.
     """
@@ -51,7 +53,7 @@ def knee_boxes(segments: Segments) -> tuple[np.ndarray, Segments]:
     descends = (knee[:, 1] - start[:, 1]) * (end[:, 1] - knee[:, 1]) > 0
     leg = descends & (np.maximum(*lengths) < KNEE_BALANCE * np.minimum(*lengths))
     hip_x, ground = np.where(start[:, 1] < end[:, 1], start[:, 0], end[:, 0]), np.maximum(start[:, 1], end[:, 1])
-    heights = HEIGHT_IN_LEGS[1] * sum(lengths)
+    heights = HEIGHT_IN_LEGS[1] * (lengths[0] + lengths[1])
     found = [_standing(hip_x + edge * heights, ground, heights, WIDE_ASPECT, 0.5)[leg] for edge in KNEE_EDGES]
     others = np.ones(len(segments.ends), bool)
     others[first[leg]] = others[first[leg] + 1] = False

@@ -31,20 +31,29 @@ class KoseckaZhang:
             mask = np.zeros(grey.size, np.uint8)
             mask[places[members]] = 1
             count, labels = cv2.connectedComponents(mask.reshape(grey.shape))
-            groups = labels.ravel()[places[members]]
+            groups = labels.ravel()[places[members]].astype(np.intp)
             ends, accepted = self._fit(groups, count, *np.divmod(places[members], grey.shape[1]), shortest)
             free[members[accepted[groups]]] = False
             found.append(ends[accepted])
         return Segments.straight(np.concatenate(found))
 
-    def _fit(self, groups: np.ndarray, count: int, y: np.ndarray, x: np.ndarray, shortest: float) -> tuple[np.ndarray, np.ndarray]:
+    def _fit(
+        self, groups: np.ndarray, count: int, y: np.ndarray, x: np.ndarray, shortest: float
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Each group's segment, and whether it is long and straight enough."""
         sizes = np.maximum(np.bincount(groups, minlength=count), 1)
-        mean_x, mean_y, xx, yy, xy = (np.bincount(groups, values, count) / sizes for values in (x, y, x * x, y * y, x * y))
+        mean_x, mean_y, xx, yy, xy = (
+            np.bincount(groups, values, count) / sizes for values in (x, y, x * x, y * y, x * y)
+        )
         xx, yy, xy = xx - mean_x**2, yy - mean_y**2, xy - mean_x * mean_y
         spread = np.hypot(xx - yy, 2 * xy)
         along, across = np.maximum(xx + yy + spread, 0) / 2, (xx + yy - spread) / 2
-        angle, half_length = np.arctan2(2 * xy, xx - yy) / 2, np.sqrt(3 * along)  # a uniform line's variance is length² / 12
+        angle, half_length = (
+            np.arctan2(2 * xy, xx - yy) / 2,
+            np.sqrt(3 * along),
+        )  # a uniform line's variance is length² / 12
         centres = np.column_stack([mean_x, mean_y]) + 0.5
         reach = np.column_stack([np.cos(angle), np.sin(angle)]) * half_length[:, None]
-        return np.hstack([centres - reach, centres + reach]), (2 * half_length >= shortest) & (along >= self.straightness * across)
+        return np.hstack([centres - reach, centres + reach]), (2 * half_length >= shortest) & (
+            along >= self.straightness * across
+        )

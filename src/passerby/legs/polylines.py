@@ -14,7 +14,10 @@ LEAST_COVER = 0.7  # a piece needs pixels along this much of it, or far-apart sc
 
 @dataclass(frozen=True)
 class LiPolylines:
-    """The paper gives no linearity test. Here a pixel is on a piece if within `tolerance` pixels or `slack` of its length."""
+    """The paper gives no linearity test.
+
+    Here a pixel is on a piece if it lies within `tolerance` pixels of it, or within `slack` of its length.
+    """
 
     edges: Canny = field(default_factory=Canny)
     tolerance: float = 1.5
@@ -26,7 +29,9 @@ class LiPolylines:
         labels = cv2.connectedComponents(edges)[1].ravel()[places]
         y, x = np.divmod(places[np.argsort(labels, kind="stable")], grey.shape[1])
         bounds = np.cumsum(np.bincount(labels, minlength=1))
-        pieces = _polylines(np.column_stack([x, y]) + 0.5, bounds, float(shortest), float(self.tolerance), float(self.slack))
+        pieces = _polylines(
+            np.column_stack([x, y]) + 0.5, bounds, float(shortest), float(self.tolerance), float(self.slack)
+        )
         return Segments(pieces[:, :4], pieces[:, 4] > 0)
 
 
@@ -39,8 +44,9 @@ def dominant_points(points: np.ndarray) -> tuple[int, int, int]:
     # Only points far from the middle can beat that guess, which leaves few pairs to try.
     middle = (points[first] + points[second]) / 2
     radii = np.hypot(points[:, 0] - middle[0], points[:, 1] - middle[1])
-    for one in np.flatnonzero(radii > span / 2):
-        if radii[one] + radii.max() > span:
+    widest = radii.max()
+    for one in range(len(points)):
+        if radii[one] > span / 2 and radii[one] + widest > span:
             other = _farthest(points, one, one)
             if _distance(points, one, other) > span:
                 first, second, span = one, other, _distance(points, one, other)
@@ -91,7 +97,9 @@ def _polylines(points: np.ndarray, bounds: np.ndarray, shortest: float, toleranc
         straight = _distances_to_piece(part, v1, v2).max() <= allowed
         if covered and (straight or np.minimum(to_first, to_second).max() <= allowed):
             for start, end, bent in [(v1, v2, 0)] if straight else [(v1, v3, 1), (v3, v2, 0)]:
-                for place, value in enumerate((part[start, 0], part[start, 1], part[end, 0], part[end, 1], float(bent))):
+                for place, value in enumerate(
+                    (part[start, 0], part[start, 1], part[end, 0], part[end, 1], float(bent))
+                ):
                     pieces[count, place] = value
                 count += 1
             continue

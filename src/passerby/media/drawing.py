@@ -14,7 +14,15 @@ from passerby.media.pictures import PictureLike, read_picture
 
 Colour = tuple[int, int, int]
 
-PALETTE = ((0, 230, 90), (255, 110, 90), (90, 170, 255), (255, 190, 40), (225, 120, 255), (40, 225, 225), (255, 140, 190))
+PALETTE = (
+    (0, 230, 90),
+    (255, 110, 90),
+    (90, 170, 255),
+    (255, 190, 40),
+    (225, 120, 255),
+    (40, 225, 225),
+    (255, 140, 190),
+)
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 GRID_STEPS = (10, 20, 50, 100, 200, 500, 1000)
 MOST_GRID_LINES = 20
@@ -33,7 +41,9 @@ def draw(picture: PictureLike, people: Detections) -> np.ndarray:
     canvas = read_picture(picture).copy()
     for xyxy, score, track_id in people[::-1]:
         outline(canvas, xyxy, colour_of(track_id), stroke_width(canvas))
-        write_label(canvas, f"{score:.2f}" if track_id is None else str(track_id), xyxy[:2].tolist(), colour_of(track_id))
+        write_label(
+            canvas, f"{score:.2f}" if track_id is None else str(track_id), xyxy[:2].tolist(), colour_of(track_id)
+        )
     return canvas
 
 

@@ -36,7 +36,8 @@ def read_reduced(picture: PictureLike, needed_scale: NeededScale) -> tuple[np.nd
             scale = needed_scale(*size)
             if image.width * image.height > MOST_PIXELS_IN_FULL and scale < 1:
                 image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
-            ImageOps.exif_transpose(image, in_place=True)
+            if _orientation(image) != 1:
+                ImageOps.exif_transpose(image, in_place=True)
             return _from_image(image), size
     pixels = _from_image(ImageOps.exif_transpose(picture)) if isinstance(picture, Image.Image) else _from_array(picture)
     return pixels, (pixels.shape[1], pixels.shape[0])
@@ -57,9 +58,14 @@ def _open(path: Path) -> Image.Image:
         raise InputError("not a picture" if path.stat().st_size else "the file is empty") from None
 
 
+def _orientation(image: Image.Image) -> object:
+    # A PNG's own method would decode the whole picture to look for a tag after the pixels.
+    return Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
+
+
 def _upright_size(image: Image.Image) -> tuple[int, int]:
     # Pillow reports a TIFF's size as already turned.
-    sideways = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in SIDEWAYS_ORIENTATIONS
+    sideways = image.format != "TIFF" and _orientation(image) in SIDEWAYS_ORIENTATIONS
     return image.size[::-1] if sideways else image.size
 
 
@@ -87,10 +93,9 @@ def _to_8_bits(values: np.ndarray) -> np.ndarray:
     if values.dtype.kind not in "uif" or not np.isfinite(values).all():
         raise InputError(f"got {values.dtype} values that are not all numbers: pass uint8, or floats in 0..1")
     lowest, highest = values.min(), values.max()
+    white = 2 ** max(8, int(highest).bit_length()) - 1  # cameras fill 10, 12 or 14 of their 16 bits
     if values.dtype.kind == "f":
         white = 1 if highest < 2 else 255  # resampling overshoots 1 a little
-    else:
-        white = 2 ** max(8, int(highest).bit_length()) - 1  # cameras fill 10, 12 or 14 of their 16 bits
     if lowest < -white / 4 or highest > 2 * white:
         raise InputError(f"got values from {lowest:g} to {highest:g}: pass uint8, or floats in 0..1")
     scaled: np.ndarray = (values.astype(np.float32) * np.float32(255 / white)).round().clip(0, 255).astype(np.uint8)

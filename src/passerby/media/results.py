@@ -5,7 +5,7 @@ import json
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -22,16 +22,26 @@ OWN_FOLDER_MARK = ".passerby"
 
 
 def to_record(frame: Frame, people: Detections) -> Record:
-    rows = [{"box": box, "score": score} for box, score in zip(people.xyxy.round(2).tolist(), people.scores.round(6).tolist(), strict=True)]
+    rows = [
+        {"box": box, "score": score}
+        for box, score in zip(people.xyxy.round(2).tolist(), people.scores.round(6).tolist(), strict=True)
+    ]
     if people.track_ids is not None:
         rows = [row | {"track_id": track_id} for row, track_id in zip(rows, people.track_ids.tolist(), strict=True)]
-    return {"source": frame.source, "frame": frame.index, "time": frame.time, "width": frame.width, "height": frame.height, "people": rows}
+    return {
+        "source": frame.source,
+        "frame": frame.index,
+        "time": frame.time,
+        "width": frame.width,
+        "height": frame.height,
+        "people": rows,
+    }
 
 
-def open_text(path: Path, encoding: str = "utf-8") -> TextIO:
+def open_text(path: Path) -> TextIO:
     """For writing, a line at a time, so that a killed run loses nothing that it had finished."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    return path.open("w", buffering=1, encoding=encoding, errors="surrogateescape", newline="")
+    return path.open("w", buffering=1, encoding="utf-8", errors="surrogateescape", newline="")
 
 
 def _xywh(person: Record) -> list[float]:
@@ -77,13 +87,24 @@ def coco_json(path: Path) -> Iterator[Write]:
     def write(record: Record) -> None:
         nonlocal image_id, annotation_id
         image_id += 1
-        image = {"id": image_id, "file_name": record["source"]} | {key: record[key] for key in ("width", "height", "frame")}
+        image = {"id": image_id, "file_name": record["source"]} | {
+            key: record[key] for key in ("width", "height", "frame")
+        }
         images.write(",\n"[image_id == 1 :] + json.dumps(image))
         for person in record["people"]:
             annotation_id += 1
             box = _xywh(person)
-            entry = {"id": annotation_id, "image_id": image_id, "category_id": 1, "bbox": box, "area": round(box[2] * box[3], 2), "iscrowd": 0}
-            file.write(",\n"[annotation_id == 1 :] + json.dumps(entry | {key: person[key] for key in person if key != "box"}))
+            entry = {
+                "id": annotation_id,
+                "image_id": image_id,
+                "category_id": 1,
+                "bbox": box,
+                "area": round(box[2] * box[3], 2),
+                "iscrowd": 0,
+            }
+            file.write(
+                ",\n"[annotation_id == 1 :] + json.dumps(entry | {key: person[key] for key in person if key != "box"})
+            )
 
     with open_text(path) as file, tempfile.TemporaryFile("w+") as images:
         file.write('{"info": {}, "categories": [{"id": 1, "name": "person"}], "annotations": [')
@@ -96,8 +117,7 @@ def coco_json(path: Path) -> Iterator[Write]:
             file.write("\n]}\n")
 
 
-@contextmanager
-def yolo_labels(folder: Path, label_files: Mapping[str, Path], videos: set[str]) -> Iterator[Write]:
+def yolo_labels(folder: Path, label_files: Mapping[str, Path], videos: set[str]) -> AbstractContextManager[Write]:
     """A file for each picture. A video's frames go into a folder in the place of its file."""
     if not (folder / OWN_FOLDER_MARK).exists():
         for source, path in label_files.items():
@@ -107,12 +127,14 @@ def yolo_labels(folder: Path, label_files: Mapping[str, Path], videos: set[str])
 
     def write(record: Record) -> None:
         path, size = label_files[record["source"]], (record["width"], record["height"])
-        with open_text(path.with_suffix("") / f"{record['frame']:06d}.txt" if record["source"] in videos else path) as file:
+        with open_text(
+            path.with_suffix("") / f"{record['frame']:06d}.txt" if record["source"] in videos else path
+        ) as file:
             for left, top, width, height in map(_xywh, record["people"]):
                 values = (left + width / 2, top + height / 2, width, height)
                 print(0, *(f"{value / side:.6f}" for value, side in zip(values, size * 2, strict=True)), file=file)
 
-    yield write
+    return nullcontext(write)
 
 
 FILE_FORMATS: dict[str, Callable[[Path], AbstractContextManager[Write]]] = {

@@ -40,7 +40,9 @@ def seq_frames(path: Path) -> Iterator[Frame]:
         header = _read_header(file)
         records = _raw_records if header.image_format in RAW_CHANNELS else _compressed_records
         index = -1
-        for index, record in enumerate(itertools.islice(records(file, header, path.stat().st_size), header.frame_count or None)):
+        for index, record in enumerate(
+            itertools.islice(records(file, header, path.stat().st_size), header.frame_count or None)
+        ):
             render = partial(_decode, record, header, f"{path}, frame {index}")
             yield Frame(str(path), index, index / header.fps, header.width, header.height, render)
         if index < 0:

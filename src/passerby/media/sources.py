@@ -2,6 +2,7 @@
 
 import configparser
 import math
+import os
 import re
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
@@ -13,7 +14,9 @@ from passerby.media.frame import Frame
 from passerby.media.pictures import PICTURE_SUFFIXES, picture_size, read_reduced
 from passerby.media.seq import seq_frames
 
-VIDEO_SUFFIXES = frozenset(".mp4 .m4v .mov .mkv .webm .avi .mpg .mpeg .ts .mts .m2ts .wmv .flv .3gp .ogv .h264 .seq".split())
+VIDEO_SUFFIXES = frozenset(
+    ".mp4 .m4v .mov .mkv .webm .avi .mpg .mpeg .ts .mts .m2ts .wmv .flv .3gp .ogv .h264 .seq".split()
+)
 ADDRESS = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
 
 
@@ -29,7 +32,11 @@ class Sequence:
 
 def is_live(source: str) -> bool:
     """Whether it is a stream's address, or a camera's number or device."""
-    return bool(ADDRESS.match(source)) or source.startswith("/dev/video") or (source.isdecimal() and not Path(source).exists())
+    return (
+        bool(ADDRESS.match(source))
+        or source.startswith("/dev/video")
+        or (source.isdecimal() and not Path(source).exists())
+    )
 
 
 def is_sequence(path: Path) -> bool:
@@ -69,6 +76,8 @@ def read_sequence(folder: Path) -> Sequence:
 def expand(source: str, *, folders_are_clips: bool = False) -> list[str]:
     """A folder's pictures, videos and MOTChallenge sequences, in order. Anything else stands for itself."""
     folder = Path(source)
+    if not is_live(source) and not os.path.exists(source):
+        raise InputError(f"{source}: no such file or folder")
     if is_live(source) or not folder.is_dir() or is_sequence(folder):
         return [source]
     files = files_under(folder, PICTURE_SUFFIXES | VIDEO_SUFFIXES)
@@ -77,7 +86,8 @@ def expand(source: str, *, folders_are_clips: bool = False) -> list[str]:
     clips = {parent: _clip_of(parent, folder) for parent in {path.parent for path in files}}
     return list(
         dict.fromkeys(
-            str(clips[path.parent] or (path.parent if folders_are_clips and is_still(path.name) else path)) for path in files
+            str(clips[path.parent] or (path.parent if folders_are_clips and is_still(path.name) else path))
+            for path in files
         )
     )
 
@@ -86,7 +96,9 @@ def _clip_of(parent: Path, root: Path) -> Path | None:
     return next((path for path in (parent, parent.parent) if path.is_relative_to(root) and is_sequence(path)), None)
 
 
-def frames(source: str | Path | int, *, fps: float | None = None, timeout: float = 10.0) -> Generator[Frame, None, None]:
+def frames(
+    source: str | Path | int, *, fps: float | None = None, timeout: float = 10.0
+) -> Generator[Frame, None, None]:
     """The frames of a video, a `.seq`, a folder of frames, a stream, a camera or one picture.
 
     Files drop nothing. A live source gives its newest frame, and reconnects after `timeout` seconds of silence.

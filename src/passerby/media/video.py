@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import av
 import cv2
@@ -93,4 +94,7 @@ def _shrunk(decoded: av.VideoFrame, scale: float) -> av.VideoFrame:
 
 
 def _planes(decoded: av.VideoFrame) -> list[np.ndarray]:
-    return [np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width] for plane in decoded.planes]
+    return [
+        np.frombuffer(cast(memoryview, plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
+        for plane in decoded.planes
+    ]

@@ -33,7 +33,8 @@ class VideoWriter:
         width, height = self._size
         if pixels.shape[:2] != (height, width):
             pixels = cv2.resize(pixels, self._size)
-        frame = av.VideoFrame.from_ndarray(cv2.copyMakeBorder(pixels, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE), "rgb24")
+        even = np.pad(pixels, ((0, height % 2), (0, width % 2), (0, 0)), "edge").astype(np.uint8, copy=False)
+        frame = av.VideoFrame.from_ndarray(even, "rgb24")
         tick = max(self._last_tick + 1, round(time / TICK))
         self._gap = tick - self._last_tick if self._last_tick >= 0 else self._gap
         frame.pts, frame.time_base, self._last_tick = tick, TICK, tick

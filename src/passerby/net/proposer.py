@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
+import cv2
 import numpy as np
 import onnxruntime
 
@@ -16,7 +17,8 @@ from passerby.errors import InputError, blaming
 from passerby.net.decoding import COARSEST_STRIDE, STRIDE, decode
 from passerby.scene import Scene
 
-LOWEST_LOGIT = -3.9  # a score of 0.02
+LOWEST_LOGIT, FAINT_LOGIT = -3.9, -1.7  # scores of 0.02 and 0.15
+NEIGHBOURS = np.ones((3, 3), np.uint8)
 CANDIDATES_PER_MEGAPIXEL = 4000
 # The network knows people up to about this height. Taller ones are found in a further, smaller pass.
 TALLEST_PERSON = 400
@@ -56,9 +58,13 @@ class NetworkProposer:
         yield scale, shortest, np.inf
 
     def _look(self, scene: Scene, scale: float, shortest: float, tallest: float) -> Detections:
-        width, height = (max(1, round(side * scale / COARSEST_STRIDE)) * COARSEST_STRIDE for side in (scene.width, scene.height))
-        outputs = self._run(scene.at_size(width, height), scene.threads).reshape(-1, 5)
-        hits = np.flatnonzero(outputs[:, 4] > LOWEST_LOGIT)
+        width, height = (
+            max(1, round(side * scale / COARSEST_STRIDE)) * COARSEST_STRIDE for side in (scene.width, scene.height)
+        )
+        outputs = self._run(scene.at_size(width, height), scene.threads)
+        logits, outputs = np.ascontiguousarray(outputs[:, :, 4]), outputs.reshape(-1, 5)
+        # Faint cells are most of the merging's work and would nearly all be merged away, so only their peaks go on.
+        hits = np.flatnonzero(logits >= cv2.dilate(logits, NEIGHBOURS).clip(LOWEST_LOGIT, FAINT_LOGIT))
         most = 1 + CANDIDATES_PER_MEGAPIXEL * width * height // 10**6
         if len(hits) > most:
             hits = hits[np.argsort(-outputs[hits, 4], kind="stable")[:most]]
@@ -66,7 +72,11 @@ class NetworkProposer:
         centres, sizes = decode(np.column_stack(np.divmod(hits, width // STRIDE)[::-1]), answers[:, :4])
         xyxy = boxes.from_centres(centres, sizes) * ((scene.width / width, scene.height / height) * 2)
         found = Detections(xyxy, 1 / (1 + np.exp(-answers[:, 4])))
-        return found if shortest == 0 and tallest == np.inf else found[(sizes[:, 1] >= shortest) & (sizes[:, 1] <= tallest)]
+        return (
+            found
+            if shortest == 0 and tallest == np.inf
+            else found[(sizes[:, 1] >= shortest) & (sizes[:, 1] <= tallest)]
+        )
 
     def _run(self, pixels: np.ndarray, threads: int) -> np.ndarray:
         session = _session(self.graph, self.providers, threads, os.getpid())
@@ -75,7 +85,9 @@ class NetworkProposer:
         for top, left in itertools.product(range(0, height, TILE), range(0, width, TILE)):
             y, x = max(0, top - TILE_MARGIN), max(0, left - TILE_MARGIN)
             tile = pixels[None, y : top + TILE + TILE_MARGIN, x : left + TILE + TILE_MARGIN]
-            answer = session.run(None, {"rgb": np.ascontiguousarray(tile)})[0][0, (top - y) // STRIDE :, (left - x) // STRIDE :]
+            answer = session.run(None, {"rgb": np.ascontiguousarray(tile)})[0][
+                0, (top - y) // STRIDE :, (left - x) // STRIDE :
+            ]
             core = np.s_[: TILE // STRIDE, : TILE // STRIDE]
             outputs[top // STRIDE :, left // STRIDE :][core] = answer[core]
         return outputs

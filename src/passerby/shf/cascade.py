@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from passerby.compiling import kernel
+from passerby.compiling import inlined, kernel
 from passerby.shf.features import Shfs, remembered_patches, shf_value
 
 BATCH = 1024  # windows that go through the cascade together
@@ -18,7 +18,7 @@ class Trees(NamedTuple):
 
     thresholds: np.ndarray  # (trees, nodes) float32
     leaves: np.ndarray  # (trees, nodes + 1) float32
-    slopes: np.ndarray  # (trees,) float32: adds this much of the last SHF's value
+    slopes: np.ndarray  # (trees,) float32: adds this much of the first SHF's value
     floors: np.ndarray  # (trees,) float32: the least score that goes on; minus infinity within a stage
     staged: bool  # whether a floor applies to its own stage's sum, as in the papers, or to the running total
 
@@ -26,32 +26,60 @@ class Trees(NamedTuple):
 @kernel
 def run_cascade(trees: Trees, shfs: Shfs, grid: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The score of each window that begins at these elements of the grid, and how many trees it passed."""
-    scores, depths = np.zeros(len(starts), np.float32), np.zeros(len(starts), np.int32)
-    count, nodes = trees.thresholds.shape
+    scores, depths = np.zeros(len(starts), np.float32), np.empty(len(starts), np.int32)
+    size = min(BATCH, len(starts))
+    memory = np.empty((remembered_patches(shfs), size), np.float32)
+    scratch = (
+        np.empty(size, np.uint32),
+        np.empty(size, np.uint32),
+        np.empty(size, np.float32),
+        np.empty(size, np.float32),
+    )
     for first in range(0, len(starts), BATCH):
-        begins, totals, passed = starts[first : first + BATCH], scores[first:], depths[first:]
-        living, alive = len(begins), np.arange(len(begins), dtype=np.uint32)
-        memory = np.full((remembered_patches(shfs), living), np.nan, np.float32)
-        earlier_stages, places, values = np.zeros(living, np.float32), np.zeros(living, np.uint32), np.empty(living, np.float32)
-        # Windows go level by level, and are dropped by arithmetic: no branch depends on the picture.
-        for tree in range(count):
-            level_width = 1
-            while level_width <= nodes:
-                for index in range(living):
-                    window, node = alive[index], places[index]
-                    values[index] = shf_value(shfs, np.uint64(tree * nodes + node), grid, begins[window], memory, window)
-                    places[index] = 2 * node + 1 + (values[index] > trees.thresholds[tree, node])
-                level_width *= 2
-            kept, floor, slope = np.uint64(0), trees.floors[tree], trees.slopes[tree]
-            for index in range(living):
-                window = alive[index]
-                totals[window] += trees.leaves[tree, np.uint64(places[index] - nodes)] + slope * values[index]
-                passes = totals[window] - earlier_stages[window] >= floor
-                if trees.staged and floor > -np.inf:
-                    earlier_stages[window] = totals[window]
-                passed[window], places[index], alive[kept] = tree + passes, 0, window
-                kept += np.uint64(passes)
-            living = int(np.int64(kept))
-            if not living:
-                break
+        memory[:] = np.nan
+        _run_batch(trees, shfs, grid, starts[first : first + BATCH], scores[first:], depths[first:], memory, scratch)
     return scores, depths
+
+
+@inlined
+def _run_batch(
+    trees: Trees,
+    shfs: Shfs,
+    grid: np.ndarray,
+    starts: np.ndarray,
+    scores: np.ndarray,
+    depths: np.ndarray,
+    memory: np.ndarray,
+    scratch: tuple[np.ndarray, ...],
+) -> None:
+    """Windows go through a tree level by level, and are dropped by arithmetic, so no branch depends on the picture.
+
+    Indices are unsigned, which spares Numba's handling of negative ones.
+    """
+    alive, places, values, earlier_stages = scratch
+    living, nodes = np.uint64(len(starts)), np.uint64(trees.thresholds.shape[1])
+    for window in range(living):
+        alive[window], earlier_stages[window] = window, 0
+    for tree in range(np.uint64(len(trees.floors))):
+        thresholds, leaves, root = trees.thresholds[tree], trees.leaves[tree], tree * nodes
+        for index in range(living):
+            values[index] = value = shf_value(shfs, root, grid, starts[alive[index]], memory, alive[index])
+            places[index] = 1 + (value > thresholds[0])
+        while places[0] < nodes:
+            for index in range(living):
+                node = places[index]
+                value = shf_value(shfs, root + node, grid, starts[alive[index]], memory, alive[index])
+                places[index] = 2 * node + 1 + (value > thresholds[node])
+        kept, floor, slope = np.uint64(0), trees.floors[tree], trees.slopes[tree]
+        ends_stage = trees.staged and floor > -np.inf
+        for index in range(living):
+            window = alive[index]
+            scores[window] = score = scores[window] + leaves[places[index] - nodes] + slope * values[index]
+            passes = score - earlier_stages[window] >= floor
+            if ends_stage:
+                earlier_stages[window] = score
+            depths[window], alive[kept] = tree + np.uint64(passes), window
+            kept += np.uint64(passes)
+        if not kept:
+            break
+        living = kept

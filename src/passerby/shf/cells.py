@@ -48,7 +48,9 @@ def cell_sums(
 
 
 @kernel
-def _sampling_table(size: int, left: float, step: float, cell: int, width: int) -> tuple[np.ndarray, np.ndarray, int, int]:
+def _sampling_table(
+    size: int, left: float, step: float, cell: int, width: int
+) -> tuple[np.ndarray, np.ndarray, int, int]:
     """For each sample, its left pixel's byte offset from pixel `first`, and its right pixel's weight."""
     offsets, blends = np.empty(cell * width, np.int32), np.empty(cell * width, np.float32)
     first = last = int(min(max(left + 0.5 * step - 0.5, 0), size - 1))
@@ -78,17 +80,31 @@ def _blend_columns(pairs: np.ndarray, blends: np.ndarray, bgr: bool, cell: int, 
         for column in range(0, width, LANES):
             index = phase * width + column
             blend = load(blends, index)
-            near = load_byte_of_words(pairs, index, 0), load_byte_of_words(pairs, index, 1), load_byte_of_words(pairs, index, 2)
-            far = load_byte_of_words(pairs, index, 3), load_byte_of_words(pairs, index, 4), load_byte_of_words(pairs, index, 5)
+            near = (
+                load_byte_of_words(pairs, index, 0),
+                load_byte_of_words(pairs, index, 1),
+                load_byte_of_words(pairs, index, 2),
+            )
+            far = (
+                load_byte_of_words(pairs, index, 3),
+                load_byte_of_words(pairs, index, 4),
+                load_byte_of_words(pairs, index, 5),
+            )
             for channel in range(3):
-                store(line, planes[channel] + phase * span + column, near[channel] + (far[channel] - near[channel]) * blend)
+                store(
+                    line,
+                    planes[channel] + phase * span + column,
+                    near[channel] + (far[channel] - near[channel]) * blend,
+                )
     for plane in planes:  # the outermost samples repeat
         last_phase = plane + (cell - 1) * span
         line[last_phase - 1], line[plane + width] = line[plane], line[last_phase + width - 1]
 
 
 @inlined
-def _strongest_gradient(lines: np.ndarray, left: int, right: int, above: int, below: int, plane: int) -> tuple[Any, Any, Any]:
+def _strongest_gradient(
+    lines: np.ndarray, left: int, right: int, above: int, below: int, plane: int
+) -> tuple[Any, Any, Any]:
     """The gradient of whichever colour changes most, and its magnitude."""
     across = down = strongest = filled(0)
     for channel in range(3):

@@ -45,7 +45,11 @@ def packed_grid(sums: np.ndarray, grid: np.ndarray) -> None:
     for row in range(rows):
         above, below = (max(row - 1, 0) * SUMS + MAGNITUDE) * width, (min(row + 1, rows - 1) * SUMS + MAGNITUDE) * width
         for x in range(0, width, LANES):
-            store(around, x + 1, load(sums, above + x) + load(sums, (row * SUMS + MAGNITUDE) * width + x) + load(sums, below + x))
+            store(
+                around,
+                x + 1,
+                load(sums, above + x) + load(sums, (row * SUMS + MAGNITUDE) * width + x) + load(sums, below + x),
+            )
         around[0], around[-1] = around[1], around[-2]
         for x in range(0, width, LANES):
             contrast = (load(around, x) + load(around, x + 1) + load(around, x + 2)) * (1 / 9)
@@ -76,7 +80,7 @@ def _put(square: np.ndarray, channel: int, value: Any) -> None:
 
 @kernel
 def integral_histogram(sums: np.ndarray, integral: np.ndarray) -> None:
-    """Fill `integral`, (rows + 1, columns + 1, 16) int32 zeros, with each orientation's sum above and left of a corner."""
+    """Fill (rows + 1, columns + 1, 16) int32 zeros with each orientation's sum above and left of a corner."""
     rows, _, width = sums.shape
     for row in range(rows):
         for channel in range(BINS):

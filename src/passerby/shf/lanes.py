@@ -82,7 +82,9 @@ def _write(builder: Any, data: Any, index: Any, value: Any) -> None:
 
 def _call(builder: Any, name: str, result: Any, *arguments: Any, fastmath: tuple[str, ...] = ()) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), arguments, fastmath=fastmath)
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), arguments, fastmath=fastmath
+    )
 
 
 def _define_operator(symbol: Any, name: str) -> None:
@@ -169,6 +171,11 @@ def store_transposed(builder: Any, data: Any, index: Any, square: Any) -> None:
 @_instruction(lanes, types.Array, types.intp, types.intp, types.intp)
 def box_sum(builder: Any, data: Any, corner: Any, across: Any, down: Any) -> Any:
     """The 16 sums over a box, from an int32 integral image. Overflow wraps around, and so cancels."""
-    places = [corner, builder.add(corner, across), builder.add(corner, down), builder.add(builder.add(corner, down), across)]
+    places = [
+        corner,
+        builder.add(corner, across),
+        builder.add(corner, down),
+        builder.add(builder.add(corner, down), across),
+    ]
     top_left, top_right, bottom_left, bottom_right = (_read(builder, data, place, INTS) for place in places)
     return builder.sitofp(builder.sub(builder.add(top_left, bottom_right), builder.add(top_right, bottom_left)), FLOATS)

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from passerby import boxes
+from passerby.compiling import kernel
 from passerby.detections import Detections
 from passerby.errors import InputError
 from passerby.merging import Merge
@@ -32,9 +33,14 @@ class Tile(NamedTuple):
     last: tuple[int, int]
 
 
-@lru_cache(maxsize=128)
-def _positions(last: tuple[int, int], stride: int) -> np.ndarray:
-    return np.ascontiguousarray(np.mgrid[: last[0] + 1 : stride, : last[1] + 1 : stride].reshape(2, -1).T, np.int32)
+@kernel
+def positions_up_to(last: tuple[int, int], stride: int) -> np.ndarray:
+    columns = last[1] // stride + 1
+    positions = np.empty((last[0] // stride + 1, columns, 2), np.int32)
+    for row in range(len(positions)):
+        for column in range(columns):
+            positions[row, column, 0], positions[row, column, 1] = row * stride, column * stride
+    return positions.reshape(-1, 2)
 
 
 @dataclass(frozen=True)
@@ -50,18 +56,22 @@ class SlidingWindows:
             raise InputError("the scales an octave and the stride must each be from 1 to 64")
 
     def __call__(self, scene: Scene) -> Detections:
-        octaves(scene)  # before the threads, so that they share it
         return self.classifier.detections(scene.map(lambda tile: self.scan(scene, tile)[0], self.tiles(scene)))
 
     def scan(self, scene: Scene, tile: Tile) -> tuple[np.ndarray, np.ndarray]:
-        return self.classifier.search(scene, tile.region, _positions(tile.last, self.stride), tile.last)
+        return self.classifier.search(scene, tile.region, positions_up_to(tile.last, self.stride), tile.last)
 
     def tiles(self, scene: Scene) -> list[Tile]:
-        return _tiles(scene.width, scene.height, scene.min_height, self.classifier.window, self.scales_per_octave, self.stride)
+        octaves(scene)  # before the threads start, so that they share it
+        return _tiles(
+            scene.width, scene.height, scene.min_height, self.classifier.window, self.scales_per_octave, self.stride
+        )
 
 
 @lru_cache(maxsize=64)
-def _tiles(width: int, height: int, min_height: float, window: Window, scales_per_octave: int, stride: int) -> list[Tile]:
+def _tiles(
+    width: int, height: int, min_height: float, window: Window, scales_per_octave: int, stride: int
+) -> list[Tile]:
     """The pyramid, finest first, with each level's positions centred on the picture."""
     tiles, tallest = [], min(height * (1 + 2 * OVERHANG), width / NARROWEST_PERSON)
     for level in itertools.count():
@@ -77,7 +87,12 @@ def _tiles(width: int, height: int, min_height: float, window: Window, scales_pe
         most_rows, most_columns = TILE_CELLS // stride, (TILE_CELLS + LANES - window.width // window.cell) // stride
         for row, column in itertools.product(range(0, rows, most_rows), range(0, columns, most_columns)):
             region = np.array([[left + column * spacing, top + row * spacing, step]])
-            tiles.append(Tile(region, (stride * (min(most_rows, rows - row) - 1), stride * (min(most_columns, columns - column) - 1))))
+            tiles.append(
+                Tile(
+                    region,
+                    (stride * (min(most_rows, rows - row) - 1), stride * (min(most_columns, columns - column) - 1)),
+                )
+            )
     return tiles
 
 
@@ -90,11 +105,10 @@ class NearbyWindows:
 
     windows: SlidingWindows
     across: int = 1
-    down: int = 1
-    growth: float = 1.2
+    down: int = 2
+    growth: float = 1.3
 
     def __call__(self, scene: Scene, candidates: Detections) -> Detections:
-        octaves(scene)
         classifier, window = self.windows.classifier, self.windows.classifier.window
         centres, steps = boxes.centres(candidates.xyxy), boxes.heights(candidates.xyxy) / window.person_height
         around = np.ones((2 * self.down + 1, 2 * self.across + 1), np.uint8)
@@ -103,11 +117,15 @@ class NearbyWindows:
             corner, step = tile.region[0, :2], tile.region[0, 2]
             similar = centres[(steps > step / self.growth) & (steps < step * self.growth)]
             cells = (((similar - corner) / step - np.divide(window[:2], 2)) / window.cell).round().astype(int)[:, ::-1]
-            reachable = (cells >= -np.array(around.shape)).all(axis=1) & (cells <= np.add(tile.last, around.shape)).all(axis=1)
+            reachable = (cells >= -np.array(around.shape)).all(axis=1) & (cells <= np.add(tile.last, around.shape)).all(
+                axis=1
+            )
             wanted = np.zeros(np.add(tile.last, 1), np.uint8)
             wanted[tuple(cells[reachable].clip(0, tile.last).T)] = 1
             positions = np.ascontiguousarray(np.argwhere(cv2.dilate(wanted, around)), np.int32)
-            return classifier.search(scene, tile.region, positions, tile.last)[0] if len(positions) else np.empty((0, 5))
+            return (
+                classifier.search(scene, tile.region, positions, tile.last)[0] if len(positions) else np.empty((0, 5))
+            )
 
         return classifier.detections(scene.map(search_tile, self.windows.tiles(scene)))
 
@@ -119,16 +137,22 @@ class CascadeVerifier:
     classifier: Classifier
 
     def __call__(self, scene: Scene, candidates: Detections) -> Detections:
-        octaves(scene)
         regions = regions_around(candidates.xyxy, self.classifier.window, margin=0)
-        size = max(1, min(MOST_BOXES_AT_ONCE, -(-len(regions) // scene.threads)))
-        shares = [regions[first : first + size] for first in range(0, len(regions), size)]
-        return self.classifier.detections(scene.map(lambda share: self.classifier.search(scene, share, ONE_POSITION, (0, 0))[0], shares))
+        # Dealt out in turn, since the best boxes, which come first, go deepest.
+        count = max(min(scene.threads, len(regions)), -(-len(regions) // MOST_BOXES_AT_ONCE))
+        shares = [regions[first::count].copy() for first in range(count)]
+        rows = np.concatenate(
+            [
+                np.empty((0, 5)),
+                *scene.map(lambda share: self.classifier.search(scene, share, ONE_POSITION, (0, 0))[0], shares),
+            ]
+        )
+        return self.classifier.detections([rows[np.lexsort(rows.T)[::-1]]])  # in an order that no dealing changes
 
 
 @dataclass(frozen=True)
 class Shortlist:
-    """Keeps the best distinct boxes for a costlier verifier: `most` of them at the default `min_height`, more below it."""
+    """Keeps the best distinct boxes for a costlier verifier: `most` at the usual `min_height`, more below it."""
 
     most: int
     overlap: float

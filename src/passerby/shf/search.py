@@ -1,5 +1,6 @@
 """The whole scan: features of regions of a picture, the cascade at each position, and a box for each hit."""
 
+import itertools
 import math
 from typing import Any, NamedTuple
 
@@ -16,6 +17,9 @@ from passerby.shf.lanes import LANES, filled, load, total
 
 OCTAVES = 8  # a fixed number, so that one compiled kernel serves all pictures
 FINEST_PERSON = 96  # no window sees a person with more pixels than this
+SMALLEST_OCTAVE = 48  # pixels high: about a person who fills the picture, in the coarse window
+# On more than this OpenCV starts its own threads, which then spin on the cores that the scan needs.
+MOST_BAND_PIXELS = 90_000
 
 
 class Window(NamedTuple):
@@ -51,24 +55,55 @@ def octaves(scene: Scene) -> Octaves:
     def compute() -> Octaves:
         scale = FINEST_PERSON / scene.min_height
         picture, scale, bgr = (scene.resized(scale), scale, False) if scale < 0.5 else (scene.pixels, 1.0, scene.bgr)
-        pictures = []
-        for _ in range(OCTAVES):
+        pictures: list[np.ndarray] = []
+        while len(pictures) < OCTAVES:
             pictures.append(picture.view())
             pictures[-1].flags.writeable = False  # to Numba, a writable array is another type
-            height, width = len(picture) // 2, picture.shape[1] // 2
-            if width and height >= FINEST_PERSON / 3:
-                picture = cv2.resize(picture[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
-        return Octaves(tuple(pictures), scale, bgr)
+            if len(picture) < 2 * SMALLEST_OCTAVE or picture.shape[1] < 2:
+                break
+            picture = _halved(picture, scene)
+        return Octaves((*pictures, *pictures[-1:] * (OCTAVES - len(pictures))), scale, bgr)
 
     return scene.shared("octaves", compute)
+
+
+def _halved(picture: np.ndarray, scene: Scene) -> np.ndarray:
+    height, width = len(picture) // 2, picture.shape[1] // 2
+    half = np.empty((height, width, 3), np.uint8)
+
+    def fill(rows: tuple[int, int]) -> None:
+        top, bottom = rows
+        cv2.resize(
+            picture[2 * top : 2 * bottom, : 2 * width],
+            (width, bottom - top),
+            half[top:bottom],
+            interpolation=cv2.INTER_AREA,
+        )
+
+    bands = min(height, math.ceil(height * width / MOST_BAND_PIXELS))
+    scene.map(fill, list(itertools.pairwise(height * band // bands for band in range(bands + 1))))
+    return half
 
 
 @kernel
 def _region_sums(source: Octaves, region: np.ndarray, rows: int, columns: int, cell: int) -> np.ndarray:
     octave, scale = 0, source.scale
-    while region[2] * scale >= 2 and octave + 1 < OCTAVES and len(source.pictures[octave + 1]) < len(source.pictures[octave]):
+    while (
+        region[2] * scale >= 2
+        and octave + 1 < OCTAVES
+        and len(source.pictures[octave + 1]) < len(source.pictures[octave])
+    ):
         octave, scale = octave + 1, scale / 2
-    return cell_sums(source.pictures[octave], source.bgr, region[0] * scale, region[1] * scale, region[2] * scale, rows, columns, cell)
+    return cell_sums(
+        source.pictures[octave],
+        source.bgr,
+        region[0] * scale,
+        region[1] * scale,
+        region[2] * scale,
+        rows,
+        columns,
+        cell,
+    )
 
 
 @kernel
@@ -94,7 +129,13 @@ def integral_grids(source: Octaves, regions: np.ndarray, rows: int, columns: int
 
 @kernel
 def search(
-    grids: np.ndarray, regions: np.ndarray, positions: np.ndarray, window: Window, trees: Trees, shfs: Shfs, regression: Regression
+    grids: np.ndarray,
+    regions: np.ndarray,
+    positions: np.ndarray,
+    window: Window,
+    trees: Trees,
+    shfs: Shfs,
+    regression: Regression,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Rows of a box and its cascade's sum for each window that passes; and how many trees each window passed.
 
@@ -104,19 +145,23 @@ def search(
     starts = np.empty((len(regions), len(positions)), np.int64)
     for region in range(len(regions)):
         for index in range(len(positions)):
-            starts[region, index] = ((region * grids.shape[1] + positions[index, 0]) * grids.shape[2] + positions[index, 1]) * CHANNELS
+            starts[region, index] = (
+                (region * grids.shape[1] + positions[index, 0]) * grids.shape[2] + positions[index, 1]
+            ) * CHANNELS
     scores, depths = run_cascade(trees, shfs, grid, starts.ravel())
     hits = np.flatnonzero(depths == len(trees.floors))
     found = np.empty((len(hits), 5))
     for number, hit in enumerate(hits):
-        region, index = divmod(hit, len(positions))
+        region, index = divmod(int(hit), len(positions))
         shift_x, shift_y, growth, aspect = _regress(regression, grid, starts[region, index])
         left, top, step = regions[region, 0], regions[region, 1], regions[region, 2]
         x = left + step * (positions[index, 1] * window.cell + window.width / 2 + shift_x * window.person_height)
         y = top + step * (positions[index, 0] * window.cell + window.height / 2 + shift_y * window.person_height)
         half_height = step * window.person_height * math.exp(growth) / 2
         half_width = half_height * math.exp(aspect)
-        for place, value in enumerate((x - half_width, y - half_height, x + half_width, y + half_height, np.float64(scores[hit]))):
+        for place, value in enumerate(
+            (x - half_width, y - half_height, x + half_width, y + half_height, np.float64(scores[hit]))
+        ):
             found[number, place] = value
     return found, depths
 

@@ -73,7 +73,9 @@ def gather(datasets: Sequence[Dataset], teacher: Teacher | None, largest_side: i
             raise InputError("there are no people in these datasets")
         store.flush()
         stored = np.asarray(np.memmap(store, np.uint8, "r"))
-    examples = [Example(stored[start : start + math.prod(shape)].reshape(shape), *rest) for start, shape, rest in entries]
+    examples = [
+        Example(stored[start : start + math.prod(shape)].reshape(shape), *rest) for start, shape, rest in entries
+    ]
     return Corpus(
         [example for example, held in zip(examples, held_out, strict=True) if not held],
         [example for example, held in zip(examples, held_out, strict=True) if held],

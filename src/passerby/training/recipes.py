@@ -53,7 +53,9 @@ def train(
     corpus = gather(opened, labeller, NET_SIDE if method == "net" else CASCADE_SIDE)
     if not any(len(example.people) for example in corpus.training):
         raise InputError("too few pictures with people: none is left after some are held out for validation")
-    note(f"Training {method} on {len(corpus.training)} pictures, with {len(corpus.validation)} held out for validation.")
+    note(
+        f"Training {method} on {len(corpus.training)} pictures, with {len(corpus.validation)} held out for validation."
+    )
 
     checkpoint = output.with_name(output.name + CHECKPOINT_SUFFIX)
     if method == "net":

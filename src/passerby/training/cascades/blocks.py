@@ -58,7 +58,9 @@ def of_small_cells(top: int, left: int, height: int, width: int) -> Block:
 
 def of_four_cells(top: int, left: int, height: int, width: int) -> Block:
     """2x2 cells, as in Dalal and Triggs and in Zhu et al."""
-    return Block(top // INTEGRAL_CELL, left // INTEGRAL_CELL, height // (2 * INTEGRAL_CELL), width // (2 * INTEGRAL_CELL), 2, 2)
+    return Block(
+        top // INTEGRAL_CELL, left // INTEGRAL_CELL, height // (2 * INTEGRAL_CELL), width // (2 * INTEGRAL_CELL), 2, 2
+    )
 
 
 @kernel
@@ -66,11 +68,18 @@ def block_features(integrals: np.ndarray, block: Block) -> np.ndarray:
     """(windows, cells * 9): each window's histograms in the block, L2-normalised together."""
     row_length, cells = integrals.shape[2] * CHANNELS, block.rows * block.columns
     down, across = block.cell_height * row_length, block.cell_width * CHANNELS
-    features, values = np.empty((len(integrals), cells * BINS), np.float32), np.empty(cells * BINS + CHANNELS, np.float32)
+    features, values = (
+        np.empty((len(integrals), cells * BINS), np.float32),
+        np.empty(cells * BINS + CHANNELS, np.float32),
+    )
     for window in range(len(integrals)):
         corner = (window * integrals.shape[1] + block.top) * row_length + block.left * CHANNELS
         for cell in range(cells):
-            store(values, cell * BINS, box_sum(integrals, corner + cell // block.columns * down + cell % block.columns * across, across, down))
+            store(
+                values,
+                cell * BINS,
+                box_sum(integrals, corner + cell // block.columns * down + cell % block.columns * across, across, down),
+            )
         squares = NORM_FLOOR**2 * cells
         for index in range(cells * BINS):
             squares += values[index] ** 2
@@ -79,7 +88,9 @@ def block_features(integrals: np.ndarray, block: Block) -> np.ndarray:
     return features
 
 
-def linear_svm(features: np.ndarray, labels: np.ndarray, cost: float, weights: np.ndarray | None = None) -> tuple[np.ndarray, float]:
+def linear_svm(
+    features: np.ndarray, labels: np.ndarray, cost: float, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, float]:
     """Weights and bias. Centred features converge in a fraction of the passes."""
     mean = features.mean(axis=0)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
@@ -91,7 +102,13 @@ def margins(integrals: np.ndarray, svm: BlockSvm) -> np.ndarray:
     return np.asarray(block_features(integrals, svm.block) @ svm.weights + np.float32(svm.bias))
 
 
-def block_shfs(svms: Sequence[BlockSvm], patches: np.ndarray | None = None, confidences: np.ndarray | None = None, *, signs: bool = False) -> BlockShfs:
+def block_shfs(
+    svms: Sequence[BlockSvm],
+    patches: np.ndarray | None = None,
+    confidences: np.ndarray | None = None,
+    *,
+    signs: bool = False,
+) -> BlockShfs:
     """The SHFs of these patches and confidences, (n, 3) each; by default each SVM alone."""
     if patches is None or confidences is None:
         patches = np.arange(len(svms)).repeat(PATCHES).reshape(-1, PATCHES)

@@ -4,7 +4,15 @@ import numpy as np
 
 from passerby.model_file import Model
 from passerby.training.cascades import samples, stages
-from passerby.training.cascades.blocks import WINDOW, BlockSvm, block_features, block_shfs, linear_svm, of_four_cells, variable_size_rectangles
+from passerby.training.cascades.blocks import (
+    WINDOW,
+    BlockSvm,
+    block_features,
+    block_shfs,
+    linear_svm,
+    of_four_cells,
+    variable_size_rectangles,
+)
 from passerby.training.corpus import Corpus
 
 RULES = stages.StageRules(least_detection=0.9975, most_stages=30, most_weak=60)

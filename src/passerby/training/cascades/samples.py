@@ -14,8 +14,8 @@ from passerby.pipeline import Reach
 from passerby.progress import track
 from passerby.scene import Scene
 from passerby.shf.cascade import Trees, run_cascade
-from passerby.shf.features import Shfs
 from passerby.shf.classifier import region_grids, regions_around
+from passerby.shf.features import Shfs
 from passerby.shf.grids import INTEGRAL_CELL
 from passerby.shf.lanes import LANES
 from passerby.shf.search import Window
@@ -68,7 +68,9 @@ def upright(example: Example) -> np.ndarray:
     heights = boxes.heights(example.people)
     aspects = boxes.widths(example.people) / heights
     whole = example.people[:, 3] < len(example.pixels) - 1.5
-    return np.flatnonzero((aspects >= UPRIGHT_ASPECTS[0]) & (aspects <= UPRIGHT_ASPECTS[1]) & (heights >= SHORTEST_PERSON) & whole)
+    return np.flatnonzero(
+        (aspects >= UPRIGHT_ASPECTS[0]) & (aspects <= UPRIGHT_ASPECTS[1]) & (heights >= SHORTEST_PERSON) & whole
+    )
 
 
 def cut(scene: Scene, xyxy: np.ndarray, window: Window) -> np.ndarray:
@@ -81,11 +83,18 @@ def cut(scene: Scene, xyxy: np.ndarray, window: Window) -> np.ndarray:
 
 
 def positives(
-    examples: Sequence[Example], chosen: Sequence[np.ndarray], window: Window, jitter: Jitter, views: int, random: np.random.Generator
+    examples: Sequence[Example],
+    chosen: Sequence[np.ndarray],
+    window: Window,
+    jitter: Jitter,
+    views: int,
+    random: np.random.Generator,
 ) -> Positives:
     """`views` windows of each chosen person, half of them mirrored. Beyond the first two, their light changes."""
     if (count := sum(map(len, chosen))) < FEWEST_PEOPLE:
-        raise InputError(f"training needs {FEWEST_PEOPLE} upright people of {SHORTEST_PERSON} pixels or more, and found {count}")
+        raise InputError(
+            f"training needs {FEWEST_PEOPLE} upright people of {SHORTEST_PERSON} pixels or more, and found {count}"
+        )
     parts, first = [], 0
     for example, which in track(zip(examples, chosen, strict=True), "Cutting out people", len(examples)):
         for number in range(views if len(which) else 0):
@@ -114,12 +123,15 @@ def random_boxes(random: np.random.Generator, count: int = 60) -> Callable[[Scen
 
 
 def background(found: Detections, seen: View, most_overlap: float) -> Detections:
-    """The boxes that are surely wrong. Badly placed boxes on upright people count, so that parts are not taken for wholes."""
+    """The boxes that are surely wrong. Those on parts of upright people count, so that no part passes for a whole."""
     standing = boxes.widths(seen.people) <= UPRIGHT_ASPECTS[1] * boxes.heights(seen.people)
     shaped = boxes.with_aspect(found.xyxy, boxes.PEDESTRIAN_ASPECT)
-    near = boxes.overlaps(shaped, np.vstack([boxes.with_aspect(seen.people, boxes.PEDESTRIAN_ASPECT), seen.ignored])) > most_overlap
+    near = (
+        boxes.overlaps(shaped, np.vstack([boxes.with_aspect(seen.people, boxes.PEDESTRIAN_ASPECT), seen.ignored]))
+        > most_overlap
+    )
     doubtful = boxes.shares_inside(shaped, np.vstack([seen.people[~standing], seen.ignored])) > 0.5
-    return found[~near.any(axis=1) & ~doubtful.any(axis=1)]
+    return found[np.flatnonzero(~np.hstack([near, doubtful]).any(axis=1))]
 
 
 def negatives(
@@ -142,7 +154,9 @@ def negatives(
     return np.concatenate(parts)
 
 
-def first_negatives(examples: Sequence[Example], window: Window, wanted: int, random: np.random.Generator) -> np.ndarray:
+def first_negatives(
+    examples: Sequence[Example], window: Window, wanted: int, random: np.random.Generator
+) -> np.ndarray:
     found = negatives(examples, random_boxes(random), window, wanted, 1 + wanted // len(examples), random, passes=2)
     if len(found) < FEWEST_NEGATIVES:
         raise InputError("training needs whole pictures, with background around the people")
@@ -155,7 +169,9 @@ def _views(examples: Sequence[Example], passes: int, random: np.random.Generator
             yield view(examples[index], random.random() < 0.5, random)
 
 
-def score_windows(trees: Trees, shfs: Shfs, windows: np.ndarray, which: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+def score_windows(
+    trees: Trees, shfs: Shfs, windows: np.ndarray, which: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """The cascade's sum for the windows that `cut` gave, or for some of them, and how many trees each passed."""
     starts = (np.arange(len(windows)) if which is None else which) * math.prod(windows.shape[1:])
     return run_cascade(trees, shfs, windows.reshape(-1, *windows.shape[2:]), starts)

@@ -13,7 +13,7 @@ from passerby.model_file import Model
 from passerby.progress import track
 from passerby.shf.features import PATCHES, BlockShfs
 from passerby.shf.grids import INTEGRAL_CELL
-from passerby.training.cascades import samples, stages
+from passerby.training.cascades import hog, samples, stages
 from passerby.training.cascades.blocks import (
     SVM_CELL,
     WINDOW,
@@ -33,6 +33,7 @@ FROM_TOP, FROM_BOTTOM = 22, 14  # section 2.3
 SHF_COUNT = 193  # section 2.4
 RULES = stages.StageRules(least_detection=0.98, most_stages=30, most_weak=SHF_COUNT)
 SVM_COST = 1.0
+HARD_NEGATIVES = 3000
 JUDGING_SHARE = 0.25  # of the windows, kept from the SVMs: on its own training windows the largest block always wins
 
 
@@ -46,14 +47,13 @@ def train(corpus: Corpus, seed: int, *, signs: bool = False) -> Model:
     random = np.random.default_rng(seed)
     people = stages.people_windows(corpus.training, random)
     others = samples.first_negatives(corpus.training, WINDOW, stages.NEGATIVES_PER_STAGE, random)
+    # The paper does not say which negatives its SVMs see. With random ones alone, no later stage can meet its rates.
+    hard = hog.hard_negatives(
+        corpus.training, [hog.descriptors(people), hog.descriptors(others)], HARD_NEGATIVES, random
+    )
     blocks = [of_small_cells(*rectangle) for rectangle in variable_size_rectangles()]
-    return from_weak_classifiers(corpus, people, others, *weak_classifier_learning(people, others, blocks), random, signs=signs)
-
-
-def from_weak_classifiers(
-    corpus: Corpus, people: np.ndarray, others: np.ndarray, svms: list[BlockSvm], errors: np.ndarray, random: np.random.Generator, *, signs: bool
-) -> Model:
-    """Sections 2.2 to 2.4."""
+    mixed = random.permutation(np.concatenate([others[: len(others) // 3], hard]))
+    svms, errors = weak_classifier_learning(random.permutation(people), mixed, blocks)
     confidence = confidence_map([svm.block for svm in svms], errors)
     best = np.argsort(errors, kind="stable")[:SELECTED]
     top, bottom = key_patches([svms[index] for index in best])
@@ -66,8 +66,8 @@ def from_weak_classifiers(
         return np.asarray(weights @ (np.sign(outputs) if signs else outputs))
 
     every = spatial_haar_like_features(len(top), [patch_confidence(confidence, svm.block) for svm in patches])
-    labels = np.arange(len(people) + len(others)) < len(people)
-    kept = clustering(np.hstack([values(every, people), values(every, others)]), labels)
+    labels = np.arange(len(people) + len(mixed)) < len(people)
+    kept = clustering(np.hstack([values(every, people), values(every, mixed)]), labels)
     pool = Shfs(every.patches[kept], every.confidences[kept])
 
     def chooser(windows: np.ndarray, labels: np.ndarray) -> stages.Chooser[int]:
@@ -88,12 +88,17 @@ def from_weak_classifiers(
     return stages.block_model("shf-paper", trees, shfs, people, confidence_map=confidence.astype(np.float32))
 
 
-def weak_classifier_learning(people: np.ndarray, others: np.ndarray, blocks: Sequence[Block]) -> tuple[list[BlockSvm], np.ndarray]:
+def weak_classifier_learning(
+    people: np.ndarray, others: np.ndarray, blocks: Sequence[Block]
+) -> tuple[list[BlockSvm], np.ndarray]:
     """Section 2.1: a linear SVM for each block, and its error on windows that it did not learn from."""
     parts = [np.split(windows, [round(len(windows) * JUDGING_SHARE)]) for windows in (people, others)]
     judging, learning = (np.concatenate(pair) for pair in zip(*parts, strict=True))
     truth, labels = (np.repeat([True, False], [len(part) for part in pair]) for pair in zip(*parts, strict=True))
-    svms = [BlockSvm(block, *linear_svm(block_features(learning, block), labels, SVM_COST)) for block in track(blocks, "Training block SVMs", len(blocks))]
+    svms = [
+        BlockSvm(block, *linear_svm(block_features(learning, block), labels, SVM_COST))
+        for block in track(blocks, "Training block SVMs", len(blocks))
+    ]
     weights = stages.balanced_weights(truth)
     return svms, np.array([weights @ ((margins(judging, svm) > 0) != truth) for svm in svms])
 
@@ -120,26 +125,40 @@ def patch_confidence(confidence: np.ndarray, block: Block) -> float:
 
 def key_patches(best_first: Sequence[BlockSvm]) -> tuple[list[BlockSvm], list[BlockSvm]]:
     """Section 2.3: the 22 best of the top region and the 14 best of the bottom one, by where their centres lie."""
-    in_top = [2 * svm.block.top + svm.block.rows * svm.block.cell_height < WINDOW.height // INTEGRAL_CELL for svm in best_first]
-    top, bottom = ([svm for svm, above in zip(best_first, in_top, strict=True) if above == wanted] for wanted in (True, False))
+    in_top = [
+        2 * svm.block.top + svm.block.rows * svm.block.cell_height < WINDOW.height // INTEGRAL_CELL
+        for svm in best_first
+    ]
+    top, bottom = (
+        [svm for svm, above in zip(best_first, in_top, strict=True) if above == wanted] for wanted in (True, False)
+    )
     if not top or not bottom:
-        raise InputError("the best blocks all lie in one half of the window, so no SHF can span both; use more varied pictures")
+        raise InputError(
+            "the best blocks all lie in one half of the window, so no SHF can span both; use more varied pictures"
+        )
     return top[:FROM_TOP], bottom[:FROM_BOTTOM]
 
 
 def spatial_haar_like_features(tops: int, confidences: Sequence[float]) -> Shfs:
     """Section 2.3: every pair and triplet with a patch in each region. The first `tops` patches are the top's."""
-    groups = [group for size in (2, PATCHES) for group in itertools.combinations(range(len(confidences)), size) if group[0] < tops <= group[-1]]
+    groups = [
+        group
+        for size in (2, PATCHES)
+        for group in itertools.combinations(range(len(confidences)), size)
+        if group[0] < tops <= group[-1]
+    ]
     patches = np.array([(*group, 0)[:PATCHES] for group in groups])
     used = np.arange(PATCHES) < np.array([len(group) for group in groups])[:, None]
     return Shfs(patches, np.array(confidences)[patches] * used)
 
 
 def clustering(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Section 2.4 names this step only. Here: 193 clusters of SHFs that vary alike within a class, each giving its best."""
+    """Section 2.4 only names this step. Here: the best of each of 193 clusters that vary alike within a class."""
     weights = stages.balanced_weights(labels)
     errors = np.array([stages.best_stump(row, labels, weights).error for row in values])
-    deviations = np.hstack([part - part.mean(axis=1, keepdims=True) for part in (values[:, labels], values[:, ~labels])])
+    deviations = np.hstack(
+        [part - part.mean(axis=1, keepdims=True) for part in (values[:, labels], values[:, ~labels])]
+    )
     deviations /= np.linalg.norm(deviations, axis=1, keepdims=True) + 1e-9
     distances = np.sqrt(np.maximum(2 - 2 * deviations @ deviations.T, 0))
     clusters = fcluster(linkage(squareform(distances, checks=False), "ward"), SHF_COUNT, "maxclust")

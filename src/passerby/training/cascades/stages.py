@@ -1,4 +1,4 @@
-"""The standard cascade of both papers (section 2.4): AdaBoost stages, each trained on what the earlier ones let through."""
+"""The standard cascade (section 2.4): AdaBoost stages, each trained on what the earlier ones let through."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -13,6 +13,7 @@ from passerby.shf.cascade import Trees
 from passerby.shf.classifier import Classifier, fixed_aspect
 from passerby.shf.features import BlockShfs
 from passerby.shf.parts import SlidingWindows
+from passerby.shf.storage import to_model
 from passerby.training.cascades import samples
 from passerby.training.cascades.blocks import WINDOW
 from passerby.training.corpus import Example
@@ -59,11 +60,16 @@ def best_stump(values: np.ndarray, labels: np.ndarray, weights: np.ndarray, orde
 
 
 def balanced_weights(labels: np.ndarray) -> np.ndarray:
-    return np.where(labels, 0.5 / labels.sum(), 0.5 / (~labels).sum())
+    return np.asarray(np.where(labels, 0.5 / labels.sum(), 0.5 / (~labels).sum()))
 
 
-def boost_stage(choose: Chooser[Feature], labels: np.ndarray, rules: StageRules) -> tuple[list[tuple[Feature, float, float]], float, float]:
-    """Add weak classifiers until the stage meets its rates: each one's feature, threshold and vote; the floor; the false positive rate."""
+def boost_stage(
+    choose: Chooser[Feature], labels: np.ndarray, rules: StageRules
+) -> tuple[list[tuple[Feature, float, float]], float, float]:
+    """Add weak classifiers until the stage meets its rates.
+
+    Gives each one's feature, threshold and vote; the stage's floor; and its false positive rate.
+    """
     weights, sums, stage = balanced_weights(labels), np.zeros(len(labels)), []
     while True:
         feature, values, (threshold, error) = choose(weights)
@@ -90,7 +96,9 @@ def people_windows(examples: Sequence[Example], random: np.random.Generator) -> 
 
 
 def scanner(trees: Trees, shfs: BlockShfs) -> SlidingWindows:
-    return SlidingWindows(Classifier(WINDOW, trees, shfs, fixed_aspect(boxes.PEDESTRIAN_ASPECT)), SCALES_PER_OCTAVE, STRIDE)
+    return SlidingWindows(
+        Classifier(WINDOW, trees, shfs, fixed_aspect(boxes.PEDESTRIAN_ASPECT)), SCALES_PER_OCTAVE, STRIDE
+    )
 
 
 def train_stages(
@@ -111,22 +119,41 @@ def train_stages(
         note(f"Stage {number}: {len(stage)} weak classifiers pass {false_positives:.0%} of {len(others)} negatives")
         weak, floors = weak + stage, floors + [-np.inf] * (len(stage) - 1) + [floor]
         features, thresholds, votes = zip(*weak, strict=True)
-        arrays = (np.array(thresholds)[:, None], np.outer(votes, (-1, 1)), np.zeros(len(weak)), np.array(floors))
-        trees, shfs = Trees(*(array.astype(np.float32) for array in arrays), True), assemble(list(features))  # type: ignore[call-arg]
+        cuts, leaves = np.array(thresholds, np.float32)[:, None], np.outer(votes, (-1, 1)).astype(np.float32)
+        trees = Trees(cuts, leaves, np.zeros(len(weak), np.float32), np.array(floors, np.float32), staged=True)
+        shfs = assemble(list(features))
         if false_positives > MOST_FALSE_POSITIVES or number == rules.most_stages:
             break
-        people, others = (windows[samples.score_windows(trees, shfs, windows)[1] == len(weak)] for windows in (people, others))
-        mined = samples.negatives(examples, samples.shuffled(scanner(trees, shfs), random), WINDOW, NEGATIVES_PER_STAGE - len(others), 6, random)
+        people, others = (
+            windows[samples.score_windows(trees, shfs, windows)[1] == len(weak)] for windows in (people, others)
+        )
+        mined = samples.negatives(
+            examples,
+            samples.shuffled(scanner(trees, shfs), random),
+            WINDOW,
+            NEGATIVES_PER_STAGE - len(others),
+            6,
+            random,
+        )
         others = np.concatenate([others, mined])
         if len(others) < NEGATIVES_PER_STAGE / 10:
             break
     return trees, shfs
 
 
-def block_model(method: str, trees: Trees, shfs: BlockShfs, people: np.ndarray, **extras: np.ndarray) -> Model:
+def block_model(
+    method: str, trees: Trees, shfs: BlockShfs, people: np.ndarray, confidence_map: np.ndarray | None = None
+) -> Model:
     """Scores are centred on the weaker training people, so that they spread over 0..1."""
     sums, depths = samples.score_windows(trees, shfs, people)
     sums = sums[depths == depths.max()]
-    classifier = Classifier(WINDOW, trees, shfs, fixed_aspect(ASPECT), float(np.quantile(sums, 0.1)), float(sums.std()) + 1e-3)
-    geometry, arrays = classifier.stored("scan")
-    return Model(method, 0.0, geometry | {"scales_per_octave": SCALES_PER_OCTAVE, "stride": STRIDE}, arrays | extras)
+    classifier = Classifier(
+        WINDOW,
+        trees,
+        shfs,
+        fixed_aspect(ASPECT),
+        float(np.quantile(sums, 0.1)),
+        float(sums.std()) + 1e-3,
+        confidence_map,
+    )
+    return to_model(method, SlidingWindows(classifier, SCALES_PER_OCTAVE, STRIDE))

@@ -22,7 +22,9 @@ TREES_PER_REVIEW, NEGLIGIBLE_SHARE = 32, 0.01
 BIN_WIDTH, BINS = 4, 192  # for sums and differences of two bytes, -255 to 510
 
 
-def boost_trees(people: np.ndarray, others: np.ndarray, count: int, depth: int, rate: float, random: np.random.Generator) -> tuple[Trees, PackedShfs]:
+def boost_trees(
+    people: np.ndarray, others: np.ndarray, count: int, depth: int, rate: float, random: np.random.Generator
+) -> tuple[Trees, PackedShfs]:
     """A cascade without floors, whose sum estimates the log-odds of a person when both classes weigh the same."""
     windows = np.concatenate([people, others])
     labels = np.arange(len(windows)) < len(people)
@@ -32,7 +34,13 @@ def boost_trees(people: np.ndarray, others: np.ndarray, count: int, depth: int, 
     patches, signs = np.zeros((count, nodes, 2, 2), np.uint8), np.zeros((count, nodes), np.int8)
 
     def cascade(first: int, last: int, outputs: np.ndarray) -> tuple[Trees, PackedShfs]:
-        trees = Trees(thresholds[first:last], outputs, np.zeros(last - first, np.float32), np.full(last - first, -np.inf, np.float32), False)
+        trees = Trees(
+            thresholds[first:last],
+            outputs,
+            np.zeros(last - first, np.float32),
+            np.full(last - first, -np.inf, np.float32),
+            False,
+        )
         return trees, PackedShfs(patches[first:last].reshape(-1, 2, 2), signs[first:last].ravel())
 
     sums, leaf_numbers = np.zeros(len(windows), np.float32), np.arange(nodes + 1, dtype=np.float32)[None]
@@ -44,11 +52,15 @@ def boost_trees(people: np.ndarray, others: np.ndarray, count: int, depth: int, 
             chances = _chances(own_sums)
             errors, curvatures = own_weights * (own_labels - chances), own_weights * chances * (1 - chances)
             drawn = active[_draw(abs(errors), random)]
-            places, signs[tree], thresholds[tree] = _grow(windows.reshape(len(windows), -1), labels, drawn, nodes, random)
+            places, signs[tree], thresholds[tree] = _grow(
+                windows.reshape(len(windows), -1), labels, drawn, nodes, random
+            )
             patches[tree] = np.stack(np.divmod(places, row_length), axis=-1)
             reached = score_windows(*cascade(tree, tree + 1, leaf_numbers), windows, active)[0].astype(np.intp)
             # A Newton step, from all the active windows and not only those that shaped the tree.
-            steps = np.bincount(reached, errors, nodes + 1) / (np.bincount(reached, curvatures, nodes + 1) + 0.003 * curvatures.sum() + 1e-9)
+            steps = np.bincount(reached, errors, nodes + 1) / (
+                np.bincount(reached, curvatures, nodes + 1) + 0.003 * curvatures.sum() + 1e-9
+            )
             leaves[tree] = (rate * steps.clip(-3, 3)).astype(np.float16)  # which halves the model file
             own_sums += leaves[tree, reached]
         sums += score_windows(*cascade(first, last, leaves[first:last]), windows)[0]
@@ -67,10 +79,13 @@ def _weighty(errors: np.ndarray) -> np.ndarray:
 def _draw(weights: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Windows in proportion to their weights, evenly spaced, after which all count the same."""
     cumulative = np.cumsum(weights)
-    return np.searchsorted(cumulative, (np.arange(SAMPLES_PER_TREE) + random.random()) * cumulative[-1] / SAMPLES_PER_TREE).clip(max=len(weights) - 1)
+    marks = (np.arange(SAMPLES_PER_TREE) + random.random()) * cumulative[-1] / SAMPLES_PER_TREE
+    return np.asarray(np.searchsorted(cumulative[:-1], marks))
 
 
-def _grow(values: np.ndarray, labels: np.ndarray, drawn: np.ndarray, nodes: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _grow(
+    values: np.ndarray, labels: np.ndarray, drawn: np.ndarray, nodes: int, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each node's two places in a flattened window, its sign and its threshold."""
     places, signs, thresholds = np.zeros((nodes, 2), np.intp), np.zeros(nodes, np.int8), np.full(nodes, 255, np.float32)
     members, size = [drawn], values.shape[1]
@@ -87,7 +102,9 @@ def _grow(values: np.ndarray, labels: np.ndarray, drawn: np.ndarray, nodes: int,
         leaders, partners = np.argsort(-gains)[np.arange(PAIRS) % LEADERS], random.integers(FINALISTS, size=PAIRS)
         firsts, seconds, weights = finalists[leaders], finalists[partners], directions[leaders] * directions[partners]
         elsewhere = np.s_[PAIRS // 2 :]
-        seconds[elsewhere] = random.integers(size // CHANNELS, size=PAIRS // 2) * CHANNELS + firsts[elsewhere] % CHANNELS
+        seconds[elsewhere] = (
+            random.integers(size // CHANNELS, size=PAIRS // 2) * CHANNELS + firsts[elsewhere] % CHANNELS
+        )
         weights[elsewhere], weights[0] = -1, 0
         gains, cuts = _best_splits(values, labels, rows, firsts, seconds, weights)
         best = gains.argmax()
@@ -99,7 +116,7 @@ def _grow(values: np.ndarray, labels: np.ndarray, drawn: np.ndarray, nodes: int,
 
 @kernel
 def _screen(values: np.ndarray, labels: np.ndarray, rows: np.ndarray, pivot: int, first: int, last: int) -> np.ndarray:
-    """How well each value, cut where one window has it, separates the classes: a z-score, above 0 if people are higher."""
+    """How well each value, cut where the pivot has it, parts the classes: a z-score, above 0 if people are higher."""
     above, cuts = np.zeros((2, last - first), np.int16), values[pivot, first:last]
     for row in rows:
         counts, window = above[int(labels[row])], values[row, first:last]
@@ -108,12 +125,16 @@ def _screen(values: np.ndarray, labels: np.ndarray, rows: np.ndarray, pivot: int
     share, telling = labels[rows].mean(), np.empty(len(cuts), np.float32)
     for index in range(len(cuts)):
         both = above[0, index] + above[1, index]
-        telling[index] = (above[1, index] - share * both) / np.sqrt(both * (len(rows) - both) + LEAST_SAMPLES * len(rows))
+        telling[index] = (above[1, index] - share * both) / np.sqrt(
+            both * (len(rows) - both) + LEAST_SAMPLES * len(rows)
+        )
     return telling
 
 
 @kernel
-def _best_splits(values: np.ndarray, labels: np.ndarray, rows: np.ndarray, firsts: np.ndarray, seconds: np.ndarray, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _best_splits(
+    values: np.ndarray, labels: np.ndarray, rows: np.ndarray, firsts: np.ndarray, seconds: np.ndarray, signs: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """For each candidate SHF, the fall in squared error at its best threshold, and that threshold."""
     histograms = np.zeros((2, len(firsts), BINS), np.int16)
     for row in rows:

@@ -39,7 +39,11 @@ class Canvas:
 class Cropper:
     def __init__(self, examples: list[Example]) -> None:
         self._examples = examples
-        self._cutouts = [_cutout(example.pixels, example.mask) for example in examples if example.mask is not None and example.mask.any()]
+        self._cutouts = [
+            _cutout(example.pixels, example.mask)
+            for example in examples
+            if example.mask is not None and example.mask.any()
+        ]
         self._subjects = [np.cumsum(_interest(example.people)) for example in examples]
         # Small datasets count for more than their size, and pictures of upright people for more than portraits.
         sizes = Counter(example.dataset for example in examples)
@@ -78,14 +82,18 @@ class Cropper:
             wanted = _log_uniform(SHORTEST_SUBJECT, max(1.1 * height, SHORTEST_SUBJECT), random)
             # Much smaller than this, and a crop would be more seams than pictures.
             smallest = 96 / math.sqrt(size.prod()) * random.uniform(1, 2)
-            scale, focus = max(min(wanted / (subject[3] - subject[1]), MOST_ENLARGEMENT), smallest), boxes.centres(subject[None])[0]
+            scale, focus = (
+                max(min(wanted / (subject[3] - subject[1]), MOST_ENLARGEMENT), smallest),
+                boxes.centres(subject[None])[0],
+            )
         else:
             scale, focus = _log_uniform(200, 700, random) / math.sqrt(size.prod()), size * random.random(2)
         stretch = np.array([scale * math.exp(random.normal(0, 0.09)), scale])
         tile = np.minimum((width, height), size * stretch).astype(int).clip(1)
         extent = np.minimum(size, (tile / stretch).round()).astype(int).clip(1)
         corner = (focus - extent * random.uniform(0.15, 0.85, 2)).clip(0, size - extent).astype(int)
-        _place(canvas, example, np.array([*corner, *corner + extent]), np.array([left, top, *(tile + (left, top))]), random)
+        target = np.array([left, top, left + tile[0], top + tile[1]])
+        _place(canvas, example, np.array([*corner, *corner + extent]), target, random)
         self._fill(canvas, left + tile[0], top, width - tile[0], height, random)
         self._fill(canvas, left, top + tile[1], tile[0], height - tile[1], random)
 
@@ -117,7 +125,9 @@ class Cropper:
         canvas.people = [box for box, gone in zip(canvas.people, hidden, strict=True) if not gone] + [shown[0]]
 
 
-def _place(canvas: Canvas, example: Example, source: np.ndarray, target: np.ndarray, random: np.random.Generator) -> None:
+def _place(
+    canvas: Canvas, example: Example, source: np.ndarray, target: np.ndarray, random: np.random.Generator
+) -> None:
     """Copy one box of a picture onto one box of the canvas, with its labels."""
     size, extent = target[2:] - target[:2], source[2:] - source[:2]
     region = example.pixels[source[1] : source[3], source[0] : source[2]]

@@ -35,12 +35,23 @@ def to_onnx(network: Network) -> bytes:
         "head.bias": network.head.bias.detach().cpu().numpy(),
     }
     node = helper.make_node
-    nodes = [node("Reshape", ["rgb", "columns"], ["packed"]), node("Transpose", ["packed"], ["pixels"], perm=[0, 3, 1, 2])]
+    nodes = [
+        node("Reshape", ["rgb", "columns"], ["packed"]),
+        node("Transpose", ["packed"], ["pixels"], perm=[0, 3, 1, 2]),
+    ]
     for name, _, inputs, kernel, stride in LAYERS:
         source, block = inputs[0], network.blocks[name]
         if len(inputs) == 2:
             source = f"{name}.joined"
-            nodes.append(node("Resize", [inputs[1], "", "twice"], [f"{name}.enlarged"], coordinate_transformation_mode="asymmetric", nearest_mode="floor"))
+            nodes.append(
+                node(
+                    "Resize",
+                    [inputs[1], "", "twice"],
+                    [f"{name}.enlarged"],
+                    coordinate_transformation_mode="asymmetric",
+                    nearest_mode="floor",
+                )
+            )
             nodes.append(node("Concat", [inputs[0], f"{name}.enlarged"], [source], axis=1))
         scale, zero = ("pixel_scale", "pixel_zero") if source == "pixels" else ("scale", "zero")
         keys = [f"{name}.{part}" for part in ("weight", "steps", "zeros", "bias")]
@@ -73,7 +84,12 @@ def _quantised(block: Block, input_scale: float) -> list[np.ndarray]:
     weight, bias = block.convolution.weight * gain[:, None, None, None], norm.bias - norm.running_mean * gain
     steps = weight_scales(weight)
     integer_bias = (bias / (steps.flatten() * input_scale)).round().clamp(-(2**30), 2**30).int()
-    parts = [(weight / steps).round().to(torch.int8), steps.flatten(), torch.zeros(len(steps), dtype=torch.int8), integer_bias]
+    parts = [
+        (weight / steps).round().to(torch.int8),
+        steps.flatten(),
+        torch.zeros(len(steps), dtype=torch.int8),
+        integer_bias,
+    ]
     return [part.cpu().contiguous().numpy() for part in parts]
 
 

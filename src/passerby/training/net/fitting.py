@@ -33,7 +33,9 @@ class Optimisers:
         self._flat = [nn.Parameter(_flattened(weight.data)) for weight in self._filters]
         others = [weight for weight in network.parameters() if weight.ndim < 4]
         self.each: list[torch.optim.Optimizer] = [
-            torch.optim.Muon(self._flat, weight_decay=FILTER_DECAY, momentum=0.9, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.Muon(
+                self._flat, weight_decay=FILTER_DECAY, momentum=0.9, ns_steps=4, adjust_lr_fn="match_rms_adamw"
+            ),
             torch.optim.AdamW(others, weight_decay=0, betas=(0.9, 0.99), fused=True),
         ]
 
@@ -49,7 +51,9 @@ def _flattened(filters: torch.Tensor) -> torch.Tensor:
     return filters.permute(0, 2, 3, 1).reshape(len(filters), -1)
 
 
-def fit(examples: list[Example], steps: int, seed: int, checkpoint: Path, run: str, start: bytes | None, pace: float) -> bytes:
+def fit(
+    examples: list[Example], steps: int, seed: int, checkpoint: Path, run: str, start: bytes | None, pace: float
+) -> bytes:
     """Train, and give the ONNX graph.
 
     run: describes the data and settings; a checkpoint of another run is refused.
@@ -68,7 +72,9 @@ def fit(examples: list[Example], steps: int, seed: int, checkpoint: Path, run: s
 
     # A GPU outruns one core's cropping.
     workers = torch.get_num_threads() - 1 if device.type == "cuda" else 0
-    batches = torch.utils.data.DataLoader(_Batches(cropper, seed), None, sampler=range(first, steps), num_workers=workers)
+    batches = torch.utils.data.DataLoader(
+        _Batches(cropper, seed), None, sampler=range(first, steps), num_workers=workers
+    )
     saved_at, losses = time.monotonic(), []
     for step, batch in enumerate(track(batches, "Training", len(batches)), start=first):
         pixels, people, ignored = (part.to(device) for part in batch)

@@ -21,6 +21,14 @@ def train_net(corpus: Corpus, seed: int, steps: int | None, start: Model | None,
     steps = steps or (STEPS_OF_TUNING if start else STEPS_FROM_SCRATCH)
     started_from = start.provenance if start else None
     run = json.dumps([seed, corpus.datasets, sum(len(example.people) for example in corpus.training), started_from])
-    graph = fit(corpus.training, steps, seed, checkpoint, run, start.arrays["onnx"].tobytes() if start else None, TUNING_PACE if start else 1)
+    graph = fit(
+        corpus.training,
+        steps,
+        seed,
+        checkpoint,
+        run,
+        start.arrays["onnx"].tobytes() if start else None,
+        TUNING_PACE if start else 1,
+    )
     arrays = {"onnx": np.frombuffer(graph, np.uint8)}
     return Model("net", 0.0, {"person_pixels": 24}, arrays, {"steps": steps, "from": started_from})

@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+# SOURCE reaches the shell as a variable, so that any file name stays a file name
+export SOURCE
+
+.PHONY: demo test lint
+
+demo: $(VENV)/has-base
+	@mkdir -p build
+	@if [ -z "$$SOURCE" ]; then SOURCE=build/street.png; $(BIN)/python -m passerby.demo $$SOURCE; fi; \
+	$(BIN)/passerby detect --draw build/demo -- "$$SOURCE"
+
+test: $(VENV)/has-test
+	$(BIN)/python -m pytest
+
+lint: $(VENV)/has-test $(VENV)/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+.PRECIOUS: $(VENV)/has-%
+$(VENV)/has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.$(if $(filter base,$*),,[$*])'
+	@touch $@
+
+# `make model-shf DATA=...` rebuilds a shipped model. Each model's card says what DATA must hold.
+INRIA := $(DATA)/inria/Train
+ALL_SETS := $(INRIA) $(addprefix $(DATA)/,coco ccp coco-val2017 hazy capston2)
+model-net: STEPS := --steps 84000
+
+model-%: $(VENV)/has-train $(VENV)/has-train-net $(VENV)/has-teacher
+	$(BIN)/passerby train $(if $(filter net shf,$*),$(ALL_SETS),$(INRIA)) --method $* $(STEPS) \
+		--teacher-cache labels/detr-resnet-50.jsonl --output src/passerby/models/$*.npz

@@ -1,0 +1,91 @@
+"""Video: throughput, memory and counting error."""
+
+import json
+import tempfile
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+from common import COMMAND, DATA, load_peer, median_seconds, print_table, run
+
+from passerby.datasets.tables import number_table
+
+VIDEO = DATA / "mot/MOT16-09/video.mp4"
+PETS = DATA / "mot/PETS09-S2L1"
+LINES = [(x, 0, x, 576) for x in (200, 300, 384, 500, 600)] + [(0, y, 768, y) for y in (250, 320)]
+
+
+def decode(each):
+    with av.open(VIDEO) as container:
+        container.streams.video[0].thread_type = "AUTO"
+        for frame in container.decode(video=0):
+            each(frame)
+
+
+def throughput(scratch):
+    yolo, frames = load_peer("yolov8n-320", threads=2), av.open(VIDEO).streams.video[0].frames
+    cv2.imwrite(str(scratch / "still.png"), np.zeros((64, 64, 3), np.uint8))
+    start_up, whole = (
+        np.median([run(*COMMAND, "detect", path, "--json")[1] for _ in range(5)])
+        for path in (scratch / "still.png", VIDEO)
+    )
+    seconds = {
+        "`passerby detect`, start-up aside": whole - start_up,
+        "Decoding alone": median_seconds(lambda: decode(lambda frame: None), 3),
+        "Decoding to RGB arrays": median_seconds(lambda: decode(lambda frame: frame.to_ndarray(format="rgb24")), 3),
+        "PyAV and `yolov8n-320`": median_seconds(
+            lambda: decode(lambda frame: yolo(frame.to_ndarray(format="bgr24"))), 2
+        ),
+    }
+    rows = [[name, f"{frames / value:.0f}", f"{value / (whole - start_up):.2f}"] for name, value in seconds.items()]
+    print_table(["1080p, two cores", "Frames a second", "Ours over it"], rows)
+
+
+def repeated(path, times):
+    with av.open(path, "w") as output:
+        stream = output.add_stream_from_template(av.open(VIDEO).streams.video[0])
+        for number in range(times):
+            with av.open(VIDEO) as source:
+                for packet in filter(lambda packet: packet.size, source.demux(video=0)):
+                    shift = number * source.streams.video[0].duration
+                    packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, stream
+                    output.mux(packet)
+    return path
+
+
+def memory(scratch):
+    options = ["--track", "--output", scratch / "out.jsonl"]
+    rows = [
+        [f"{times}x", *np.round(run(*COMMAND, "detect", repeated(scratch / f"{times}.mp4", times), *options)[1:], 1)]
+        for times in (1, 10)
+    ]
+    print_table(["Length, with `--track`", "s", "MB"], rows)
+
+
+def annotated_crossings(line):
+    """Every change of side by an annotated track's feet."""
+    truth, ins, outs = number_table(PETS / "gt/gt.txt", 6), 0, 0
+    for track in np.unique(truth[:, 1]):
+        left, top, width, height = truth[truth[:, 1] == track, 2:].T
+        past = left - 1 + width / 2 > line[0] if line[0] == line[2] else top - 1 + height < line[1]
+        ins, outs = ins + (past[1:] & ~past[:-1]).sum(), outs + (past[:-1] & ~past[1:]).sum()
+    return ins, outs
+
+
+def counting():
+    options = [word for line in LINES for word in ("--line", ",".join(map(str, line)))]
+    counted = np.array(
+        [(line["in"], line["out"]) for line in json.loads(run(*COMMAND, "count", PETS, *options, "--json")[0])["lines"]]
+    )
+    truth = np.array([annotated_crossings(line) for line in LINES])
+    print_table(["Line", "Annotated in, out", "Counted"], zip(LINES, truth.tolist(), counted.tolist(), strict=True))
+    errors = abs(counted - truth).sum()
+    print(f"\nPooled error: {errors} of {truth.sum()} = {errors / truth.sum():.1%}")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        throughput(Path(folder))
+        memory(Path(folder))
+    counting()

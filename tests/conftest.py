@@ -1,0 +1,39 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from support import walking_frames, write_video
+
+from passerby.demo import street
+from passerby.media.drawing import save_picture
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("PASSERBY_DATA"):
+        pytest.skip("needs real data: set PASSERBY_DATA (see docs/benchmarks.md)")
+    return Path(os.environ["PASSERBY_DATA"])
+
+
+@pytest.fixture(scope="session")
+def scene():
+    """A drawn street and its four people's boxes."""
+    pixels, truth = street()
+    pixels.flags.writeable = False
+    return pixels, truth
+
+
+@pytest.fixture
+def photo(scene, tmp_path):
+    save_picture(scene[0], tmp_path / "street.png")
+    return tmp_path / "street.png"
+
+
+@pytest.fixture(scope="session")
+def clip(tmp_path_factory):
+    """Four seconds at 10 frames a second. Two people cross x = 160 to the right, and one to the left."""
+    return write_video(tmp_path_factory.mktemp("clip") / "walk.mp4", walking_frames(10), fps=10)

@@ -1,0 +1,68 @@
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import finds_exactly
+
+from passerby import Detector, InputError, frames, read_picture
+
+# How a camera stores an upright picture under each EXIF orientation.
+STORED = {
+    1: lambda a: a,
+    2: np.fliplr,
+    3: lambda a: np.rot90(a, 2),
+    4: np.flipud,
+    5: lambda a: a.swapaxes(0, 1),
+    6: np.rot90,
+    7: lambda a: np.rot90(a, 2).swapaxes(0, 1),
+    8: lambda a: np.rot90(a, -1),
+}
+
+
+@pytest.mark.parametrize("orientation", STORED)
+@pytest.mark.parametrize("suffix", [".jpg", ".tif", ".webp"])
+def test_exif_orientation(orientation, suffix, scene, tmp_path):
+    exif, path = Image.Exif(), tmp_path / f"turned{suffix}"
+    exif[0x0112] = orientation
+    Image.fromarray(STORED[orientation](scene[0])).save(path, exif=exif, quality=95)
+    assert finds_exactly(Detector().detect(path), scene[1])
+    assert finds_exactly(Detector().detect(Image.open(path)), scene[1])
+    assert (next(frames(path)).width, next(frames(path)).height) == (640, 480)
+
+
+@pytest.mark.parametrize("bits", [12, 16])
+def test_deep_grey(bits, tmp_path):
+    grey = np.arange(256, dtype=np.uint8).reshape(16, 16)
+    Image.fromarray(grey.astype(np.uint16) << (bits - 8)).save(tmp_path / "deep.png")
+    assert abs(read_picture(tmp_path / "deep.png").astype(int) - grey[:, :, None]).max() <= 1
+
+
+@pytest.mark.parametrize(
+    ("mode", "name"), [("CMYK", "a.jpg"), ("P", "a.png"), ("L", "a.JPG"), ("RGBA", "é [1] (x).webp"), ("RGB", "a.heic")]
+)
+def test_modes_and_names(mode, name, scene, tmp_path):
+    if name.endswith("heic"):
+        pytest.importorskip("pillow_heif").register_heif_opener()
+    Image.fromarray(scene[0]).convert(mode, palette=Image.Palette.ADAPTIVE).save(tmp_path / name, quality=95)
+    assert finds_exactly(Detector().detect(tmp_path / name), scene[1])
+
+
+def test_a_png_named_jpg(photo, scene):
+    assert (read_picture(photo.rename(photo.with_suffix(".jpg"))) == scene[0]).all()
+
+
+@pytest.mark.parametrize(
+    "bad", [None, np.zeros((3, 50, 60)), np.full((9, 9, 3), np.nan), np.zeros((0, 5, 3)), np.full((9, 9), -2.0), [1, 2]]
+)
+def test_what_is_no_picture_gets_advice(bad):
+    with pytest.raises(InputError, match="pass "):
+        read_picture(bad)
+
+
+def test_a_gigapixel_header_is_refused(photo):
+    content, header = photo.read_bytes(), b"IHDR" + struct.pack(">IIBBBBB", 40000, 40000, 8, 2, 0, 0, 0)
+    photo.write_bytes(content[:12] + header + struct.pack(">I", zlib.crc32(header)) + content[33:])
+    with pytest.raises(InputError, match=r"street\.png.*limit of \d+ pixels"):
+        read_picture(photo)

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from passerby import Detections, InputError, Merge, boxes
+
+box = st.tuples(*[st.integers(0, 12)] * 2, *[st.integers(1, 12)] * 2).map(
+    lambda b: (b[0], b[1], b[0] + b[2], b[1] + b[3])
+)
+
+
+def pixels_of(b):
+    return {(x, y) for x in range(b[0], b[2]) for y in range(b[1], b[3])}
+
+
+def counted_overlap(a, b):
+    return len(pixels_of(a) & pixels_of(b)) / len(pixels_of(a) | pixels_of(b))
+
+
+@given(box, box)
+def test_overlaps_equal_counted_pixels(a, b):
+    first, second = np.array([a], float), np.array([b], float)
+    assert boxes.overlaps(first, second).item() == pytest.approx(counted_overlap(a, b))
+    assert boxes.shares_inside(first, second).item() == pytest.approx(
+        len(pixels_of(a) & pixels_of(b)) / len(pixels_of(a))
+    )
+
+
+def test_with_aspect_keeps_centre_and_height():
+    assert boxes.with_aspect(np.array([[0.0, 0, 100, 100]]), 0.4).tolist() == [[30, 0, 70, 100]]
+
+
+@given(st.lists(st.tuples(box, st.sampled_from([-1.0, 0.0, 0.3, 0.9])), max_size=12))
+def test_merge_equals_plain_greedy_suppression(rows):
+    kept = []
+    for b, score in sorted(rows, key=lambda row: -row[1]):
+        if all(counted_overlap(b, other) <= 0.437 for other, _ in kept):
+            kept.append((b, score))
+    merged = Merge(0.437)(Detections([b for b, _ in rows], [score for _, score in rows]))
+    assert merged == Detections([b for b, _ in kept], [score for _, score in kept])
+
+
+def test_merge_votes_and_drops_nested_boxes():
+    found = Detections([[0, 0, 10, 20], [1, 0, 11, 20], [2, 10, 6, 19], [50, 0, 60, 20]], [0.75, 0.25, 0.2, 0.1])
+    merged = Merge(0.5, vote=0.5, nested=0.8)(found)
+    assert merged.xyxy == pytest.approx(np.array([[0.25, 0, 10.25, 20], [50, 0, 60, 20]]))
+    assert merged.scores.tolist() == [0.75, 0.1]
+
+
+def test_detections_index_iterate_and_may_be_empty():
+    people = Detections([[0, 0, 1, 2], [3, 3, 4, 6]], [0.2, 0.9], np.array([7, 8]))
+    assert [(person.score, person.track_id) for person in people.best_first()] == [(0.9, 8), (0.2, 7)]
+    assert people[-1] == people[people.scores > 0.5] == people[1:]
+    assert (len(Detections()), list(Detections()), Detections().xyxy.shape) == (0, [], (0, 4))
+    with pytest.raises(InputError, match="shapes"):
+        Detections([[0, 0, 1, 2]], [0.1, 0.2])

@@ -1,0 +1,77 @@
+import zipfile
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from passerby import Detector, InputError, model_file
+from passerby.methods import load_model
+from passerby.model_file import SHIPPED, Model
+
+
+def test_a_copy_detects_as_the_original(tmp_path, scene):
+    load_model("shf").save(tmp_path / "copy.model")
+    assert Detector(tmp_path / "copy.model").detect(scene[0]) == Detector("shf").detect(scene[0])
+
+
+def test_version_1_opens_as_documented(tmp_path):
+    header = (
+        b'{"format_version": 1, "method": "hog", "threshold": 0.25, "geometry": {"a": 1}, "provenance": {"seed": 3}}'
+    )
+    np.savez(tmp_path / "model.npz", header=np.frombuffer(header, np.uint8), numbers=np.arange(3))
+    model = Model.load(tmp_path / "model.npz")
+    assert (model.method, model.threshold, model.geometry, model.provenance) == ("hog", 0.25, {"a": 1}, {"seed": 3})
+    assert model.arrays["numbers"].tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("path", sorted(SHIPPED.glob("*.npz")), ids=lambda path: path.stem)
+def test_shipped_models_are_small_and_say_what_made_them(path):
+    assert {"recipe", "seed", "datasets"} <= Model.load(path).provenance.keys()
+    assert path.stat().st_size < 2_000_000
+    assert path.with_suffix(".md").is_file()
+
+
+def test_a_later_version_asks_for_an_upgrade(tmp_path):
+    np.savez(tmp_path / "model.npz", header=np.frombuffer(b'{"format_version": 2}', np.uint8))
+    with pytest.raises(InputError, match="upgrade"):
+        Detector(tmp_path / "model.npz")
+
+
+def test_a_pickle_is_never_run(tmp_path):
+    class Touch:
+        def __reduce__(self):
+            return open, (str(tmp_path / "ran"), "w")
+
+    np.savez(tmp_path / "model.npz", header=np.array([Touch()]))
+    with pytest.raises(InputError, match="not a usable model"):
+        Detector(tmp_path / "model.npz")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_an_archive_past_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(model_file, "MOST_BYTES", 2**20)
+    with zipfile.ZipFile(tmp_path / "model.npz", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("header.npy", bytes(2**21))
+    with pytest.raises(InputError, match="limit of 1 MB"):
+        Model.load(tmp_path / "model.npz")
+
+
+@given(st.binary(max_size=40), st.floats(0, 1))
+def test_damaged_bytes_give_a_model_or_a_clear_error(tmp_path_factory, junk, where):
+    content, path = (SHIPPED / "hog.npz").read_bytes(), tmp_path_factory.getbasetemp() / "damaged.npz"
+    at = int(where * len(content))
+    path.write_bytes(content[:at] + junk + content[at + len(junk) :])
+    with suppress(InputError):
+        assert Detector(path).threshold == Detector("hog").threshold
+
+
+@pytest.mark.parametrize(
+    ("method", "key"), [("shf", "patches"), ("hog", "patches"), ("hog", "blocks"), ("hog", "first_cells")]
+)
+def test_an_index_outside_the_window_never_reaches_a_kernel(method, key):
+    model, name = load_model(method), f"scan.shfs.{key}"
+    with pytest.raises(InputError, match="cannot be right"):
+        Detector(replace(model, arrays=model.arrays | {name: model.arrays[name] + model.arrays[name].dtype.type(120)}))
