@@ -31,11 +31,11 @@ def own_width(dataset):
     return replace(find_protocol(None, dataset.protocol), aspect=None)
 
 
-def coverage(dataset, proposals):
-    """The share of people that some proposal overlaps by half."""
+def coverage(dataset, proposals, overlap):
+    """The share of people that some proposal overlaps this much."""
     targets = (own_width(dataset).truth(sample)[0] for sample in dataset.samples)
     best = [boxes.overlaps(truth, xyxy).max(axis=1, initial=0) for truth, xyxy in zip(targets, proposals, strict=True)]
-    return (np.concatenate(best) >= 0.5).mean()
+    return (np.concatenate(best) >= overlap).mean()
 
 
 def with_people(dataset, count):

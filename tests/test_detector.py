@@ -30,11 +30,14 @@ def test_the_papers_methods_rank_a_drawn_person_first(method, scene):
 
 @every_method
 def test_a_threshold_only_removes_boxes(method, scene):
-    everyone = Detector(method, threshold=0.0).detect(scene[0])
+    everyone = Detector(method, min_height=100, threshold=0.0).detect(scene[0])
     assert (np.diff(everyone.scores) <= 0).all()
     assert 0 <= everyone.scores[-1] <= everyone.scores[0] <= 1
     for threshold in everyone.scores[[0, len(everyone) // 2]]:
-        assert Detector(method, threshold=threshold).detect(scene[0]) == everyone[everyone.scores >= threshold]
+        assert (
+            Detector(method, min_height=100, threshold=threshold).detect(scene[0])
+            == everyone[everyone.scores >= threshold]
+        )
 
 
 @every_method

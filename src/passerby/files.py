@@ -8,7 +8,7 @@ from pathlib import Path
 
 from passerby.errors import InputError
 
-MOST_TEXT_BYTES = 2**30  # COCO's largest annotation file takes under half of this
+MOST_TEXT_BYTES = 512 * 2**20  # COCO's largest annotation file takes 450 MB
 
 
 def read_bytes(path: Path, limit: int = MOST_TEXT_BYTES) -> bytes:

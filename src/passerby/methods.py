@@ -10,16 +10,17 @@ from passerby.model_file import SHIPPED, Model
 from passerby.pipeline import Pipeline, Reach
 
 DEFAULT_METHOD = "net"
-LEGS_PAPER_THRESHOLD = 0.9
+LEGS_PAPER_THRESHOLD = 0.985  # the paper's 0.86 false positives a picture, on INRIA's training set
 
 
 def _net(model: Model) -> Pipeline:
+    from passerby.net.calibration import discount_glimpses
     from passerby.net.proposer import NetworkProposer
 
     person_pixels = float(model.geometry["person_pixels"])
     reach = Reach(share_of_side=1 / 13.3, share_of_height=1 / 10, shortest=12, person_pixels=person_pixels)
     proposer = NetworkProposer(model.arrays["onnx"].tobytes(), person_pixels)
-    return Pipeline(proposer, (), Merge(overlap=0.5, vote=0.7, most=300), model.threshold, reach)
+    return Pipeline(proposer, (discount_glimpses,), Merge(overlap=0.5, vote=0.6, most=300), model.threshold, reach)
 
 
 def _shf(model: Model) -> Pipeline:

@@ -79,6 +79,10 @@ def test_each_layout_gives_the_same_box(layout, saved, tmp_path):
     assert next(dataset.pictures()).shape == (200, 100, 3)
 
 
+def test_results_in_the_folder_are_not_taken_for_the_truth(tmp_path):
+    assert open_dataset(write(tmp_path, LAYOUTS["yolo"] | {"results.json": coco(score=0.9)})).layout == "yolo"
+
+
 def test_pascal_in_latin_1(tmp_path):
     assert (
         open_dataset(write(tmp_path, LAYOUTS["inria"], lambda text: text.encode("latin-1"))).samples[0].xyxy.tolist()
@@ -130,6 +134,8 @@ def test_vbb_labels_and_whole_number_boxes(tmp_path):
     ("files", "message"),
     [
         ({"gt/gt.txt": "1,1,1,1,5,5\n2,1,x,1,5,5"}, r"gt\.txt, line 2"),
+        ({"gt/gt.txt": "1,1,,1,5,5,1,1"}, r"gt\.txt, line 1"),
+        ({"train/a.png": None, "train/a.txt": "", "val/b.png": None}, "splits train and val"),
         ({"a.json": coco(bbox=[1, 2, 3])}, r"a\.json: annotations\[1\]: 'bbox'"),
         ({"a.json": coco().replace('"bbox"', '"box"')}, "the key 'bbox' is missing"),
         ({"a.json": coco("dog")}, "no category is named person"),

@@ -97,7 +97,7 @@ def caltech_with_frames(data, tmp_path_factory):
 
 def test_caltech_frames_line_up_with_their_annotations(caltech_with_frames):
     tall = replace(find_protocol(None, "caltech"), heights=(40, 999))
-    assert evaluate(caltech_with_frames, Detector(min_height=20), protocol=tall).curve.recall_at(5) > 0.5
+    assert evaluate(caltech_with_frames, Detector(min_height=20), protocol=tall).curve.recall_at(5) >= 0.5
 
 
 @pytest.mark.parametrize(

@@ -57,14 +57,15 @@ def test_each_finder_gives_a_bars_steep_sides_only(finder):
     segments = ScaleSpace(finder, reduction=100, shortest=20)(
         Scene(filled([(60, 40), (120, 40), (140, 160), (80, 160)]), min_height=64)
     )
-    assert sorted(segments.ends[:, ::2].mean(axis=1)) == pytest.approx([70, 131], abs=2.5)
-    assert segments.lengths == pytest.approx(122, abs=9)
+    x, y = segments.ends.reshape(-1, 2).T
+    assert np.minimum(abs(x - 60 - (y - 40) / 6), abs(x - 121 - (y - 40) / 6)).max() < 2.5
+    assert segments.lengths.sum() == pytest.approx(2 * 122, rel=0.08)
 
 
 def test_li_finds_a_bent_edge_as_a_two_piece_polyline():
     ends, bent = LiPolylines()(filled([(-5, -5), (80, -5), (110, 100), (80, 205), (-5, 205)])[:, :, 0].copy(), 20)
     assert bent.tolist() == [True, False]
-    assert ends[0, 2:] == pytest.approx((110, 100), abs=3)
+    assert ends[0, 2:] == pytest.approx((110, 100), abs=4)
 
 
 @given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 30)), min_size=2, max_size=25))

@@ -31,6 +31,7 @@ def plain_sums(pixels, left, top, step, rows, columns, cell):
             for plane in pixels.transpose(2, 0, 1)
         ]
     )
+    planes = planes.round(6)  # so that equally strong colours tie exactly
     padded = np.pad(planes, ((0, 0), (0, 0), (1, 1)), "edge")
     across, down = padded[:, 1:-1, 2:] - padded[:, 1:-1, :-2], padded[:, 2:, 1:-1] - padded[:, :-2, 1:-1]
     strongest = (across**2 + down**2).argmax(axis=0)[None]

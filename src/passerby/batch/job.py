@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from passerby.batch.plan import Task
@@ -35,6 +36,7 @@ class Job:
         self, task: Task, watch: Watcher | None = None, paint: Painter | None = None
     ) -> Generator[Record, None, None]:
         """A record for each frame, as it is done. `watch` sees each frame first, and `paint` adds to its drawing."""
+        cv2.setNumThreads(1)  # its spinning threads would take cores from the decoder and from other workers
         find, video, dropped = self._finder(task), None, 0
         with ExitStack() as cleanup:
             cleanup.callback(lambda: note(f"{task.name}: dropped {dropped} frames to keep up") if dropped else None)

@@ -11,8 +11,6 @@ from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
 
-import cv2
-
 from passerby.batch.job import Job
 from passerby.batch.plan import Task
 from passerby.errors import InputError, blaming, import_extra
@@ -65,7 +63,6 @@ def _chunks(tasks: Sequence[Task]) -> list[list[Task]]:
 
 
 def _run_chunk(job: Job, tasks: list[Task]) -> list[Outcome]:
-    cv2.setNumThreads(1)  # each core has a worker already
     done: list[list[Record | InputError]] = []
     for task in tasks:
         done.append([])

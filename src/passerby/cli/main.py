@@ -1,5 +1,7 @@
 """The `passerby` command. Commands import the library when they run, so that help is instant."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -32,6 +34,9 @@ def _root(version: Annotated[bool, typer.Option("--version", help="Print the ver
 
 
 def main() -> None:
+    # Searching the libraries' objects for cycles, while importing and again at exit, is a fifth of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a service being stopped closes its files, as on Ctrl-C
     warnings.filterwarnings("ignore", module="PIL")  # about large pictures and odd metadata that it reads anyway
     try:

@@ -14,7 +14,7 @@ from passerby.errors import InputError
 LOWEST_USEFUL_SCORE = 0.1
 LOST_SECONDS = 2.0  # how long a hidden person keeps their id
 CONFIRMING_SECONDS = 0.06  # how long a newcomer must be seen to get an id
-LEAST_OVERLAP, LEAST_DOUBTFUL_OVERLAP = 0.25, 0.45
+LEAST_OVERLAP, LEAST_DOUBTFUL_OVERLAP = 0.25, 0.55
 MOST_DEVIATIONS = 3.0
 
 

@@ -37,7 +37,10 @@ def read_coco_file(path: Path) -> Dataset:
 
 
 def _is_ground_truth(document: Any) -> bool:
-    return isinstance(document, dict) and "images" in document and "annotations" in document
+    """Results may lie in the same folder and have the same shape; their scores give them away."""
+    if not isinstance(document, dict) or "images" not in document or not isinstance(document.get("annotations"), list):
+        return False
+    return not any(isinstance(entry, dict) and "score" in entry for entry in document["annotations"][:1])
 
 
 def _read_document(path: Path, document: Any, folder: Folder) -> Dataset:

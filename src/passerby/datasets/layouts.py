@@ -1,5 +1,6 @@
 """Recognising a dataset by its layout."""
 
+import re
 from pathlib import Path
 
 from passerby.datasets.caltech import read_caltech
@@ -15,6 +16,7 @@ from passerby.media.sources import VIDEO_SUFFIXES, frames
 
 # Formats with a sure sign come first: any text file beside a picture could be YOLO's.
 READERS = (read_caltech, read_mot, read_pascal, read_voc, read_coco, read_yolo)
+SPLIT = re.compile(r"(train|val|valid|test)\d*", re.IGNORECASE)
 SECONDS_BETWEEN_SAMPLES = 0.2  # of an unlabelled video; nearer frames teach nothing new
 
 
@@ -34,10 +36,19 @@ def open_dataset(source: str | Path | Dataset) -> Dataset:
     folder = Folder(path)
     for reader in READERS:
         if (dataset := reader(folder)) is not None:
+            _refuse_mixed_splits(dataset, path)
             return dataset
     if not folder.pictures:
         raise InputError(f"{path}: no pictures, and no Caltech, MOTChallenge, PASCAL, VOC, COCO or YOLO labels")
     return Dataset(path, "pictures", [Sample(picture.name, picture) for picture in folder.pictures])
+
+
+def _refuse_mixed_splits(dataset: Dataset, root: Path) -> None:
+    """Scoring on training pictures, or training on test pictures, is never what was meant."""
+    folders = {sample.path.absolute().parent for sample in dataset.samples if sample.path}
+    parts = (part for folder in folders for part in folder.parts[len(root.absolute().parts) :])
+    if len(splits := sorted(set(filter(SPLIT.fullmatch, parts)))) > 1 and dataset.layout != "coco":
+        raise InputError(f"{root}: it holds the splits {' and '.join(splits)}; pass the folder of one")
 
 
 def _read_video(path: Path) -> Dataset:

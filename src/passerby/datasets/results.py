@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -18,6 +17,7 @@ from passerby.datasets.tables import number_table, rows_by_frame
 from passerby.detections import Detections
 from passerby.errors import InputError, blaming
 from passerby.files import files_under, read_text
+from passerby.progress import note
 
 Placed = Iterator[tuple[int | None, Any]]
 """A sample's index, or None for a picture that the dataset lacks, with rows of x1, y1, x2, y2, score."""
@@ -66,15 +66,17 @@ def read_results(path: Path, dataset: Dataset) -> list[Detections]:
         placed = _json_lines(path, index)
     elif suffix == ".json":
         placed = _json_lines(path, index) if _starts_with_record(path) else _coco(path, index, dataset)
-    elif suffix == ".csv" and "source" in _first_line(path).lower():
+    elif suffix == ".csv" and ("source" in _first_line(path).lower() or not index.sequences):
         placed = _csv(path, index)
     else:
         placed = _caltech(path, index) if dataset.layout == "caltech" else _mot(path, index)
     rows: dict[int | None, list[Any]] = defaultdict(list)
     for place, found in placed:
         rows[place].extend(found)
-    if set(rows) == {None}:
+    if set(rows) == {None} or (suffix == ".jsonl" and not rows):
         raise InputError(f"{path}: its results match none of the pictures of {dataset.path}")
+    if suffix == ".jsonl" and (missing := len(dataset) - len(rows.keys() - {None})):
+        note(f"{path}: {missing} of the {len(dataset)} pictures have no line, so their people count as missed.")
     tables = [np.array(rows[sample], float).reshape(-1, 5) for sample in range(len(dataset))]
     for sample, table in zip(dataset.samples, tables, strict=True):
         if not np.isfinite(table).all() or (table[:, 2:4] < table[:, :2]).any():
@@ -108,12 +110,14 @@ def _csv(path: Path, index: SampleIndex) -> Placed:
         reader = csv.DictReader(
             read_text(path).strip().splitlines(True), delimiter=max(",;\t", key=_first_line(path).count)
         )
+        if "source" not in str(reader.fieldnames).lower():
+            raise InputError("its first line must name the columns source, x1, y1, x2, y2 and score")
         for row in reader:
             with blaming(f"line {reader.line_num}"):
                 cells = {str(key).strip().lower(): str(value or "").strip() for key, value in row.items()}
                 if any(cells.values()):
                     numbers = [float(cells[key].replace(",", ".")) for key in ("x1", "y1", "x2", "y2", "score")]
-                    yield index.find(cells["source"].removeprefix("'"), int(cells.get("frame") or 0)), [numbers]
+                    yield index.find(cells["source"].removeprefix("'"), int(float(cells.get("frame") or 0))), [numbers]
 
 
 def _coco(path: Path, index: SampleIndex, dataset: Dataset) -> Placed:
@@ -155,7 +159,7 @@ def _caltech(folder: Path, index: SampleIndex) -> Placed:
                     numbered = np.insert(table, 0, int(path.stem.removeprefix("I")) + 1, axis=1)
                 yield from _frame_rows(numbered, sequence, index)
         else:
-            raise InputError(f"{folder}: it has no results for {sequence}; expected {os.path.normpath(sequence)}.txt")
+            raise InputError(f"{folder}: it has no results for {sequence}; expected {sequence}.txt")
 
 
 def _mot(path: Path, index: SampleIndex) -> Placed:

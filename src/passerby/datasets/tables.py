@@ -14,26 +14,28 @@ def number_rows(path: Path, columns: int) -> Iterator[list[float]]:
     """Each line's numbers, of which there are at least `columns`. A first line of column names is passed over."""
     with blaming(path):
         lines = read_text(path).splitlines()
-    first = True
-    for number, line in enumerate(lines, start=1):
-        # Spreadsheets that separate with semicolons or tabs may write decimal commas.
-        fields = line.replace(",", "." if ";" in line or ("\t" in line and ",\t" not in line) else " ")
-        words = fields.replace(";", " ").replace('"', " ").split()
-        if not words or words[0].startswith(("#", "%")):
-            continue
-        is_header, first = (
-            first and len(words) >= columns and all(word[0].isalpha() and word not in ("nan", "inf") for word in words),
-            False,
-        )
-        if is_header:
+    rows = ((number, cells) for number, line in enumerate(lines, start=1) if (cells := _cells(line)))
+    for index, (number, cells) in enumerate(rows):
+        if index == 0 and len(cells) >= columns and all(cell.strip()[:1].isalpha() for cell in cells):
             continue
         try:
-            row = [float(word) for word in words]
+            row = [float(cell) for cell in cells]
         except ValueError:
             row = []
         if len(row) < columns or not all(map(math.isfinite, row)):
-            raise InputError(f"{path}, line {number}: expected {columns} or more numbers, found {line[:60]!r}")
+            found = lines[number - 1][:60]
+            raise InputError(f"{path}, line {number}: expected {columns} or more numbers, found {found!r}")
         yield row
+
+
+def _cells(line: str) -> list[str]:
+    """Nothing for a blank line or a remark. An empty cell stays, or the later ones would shift into its column."""
+    line = line.replace('"', "").lstrip(" ").rstrip(",;\t ")
+    if not line or line.startswith(("#", "%", "sep=")):
+        return []
+    if ";" in line or ("\t" in line and ",\t" not in line):  # spreadsheets that separate so may write decimal commas
+        return line.replace(",", ".").replace(";", "\t").split("\t")
+    return line.split("," if "," in line else None)
 
 
 def number_table(path: Path, columns: int) -> np.ndarray:

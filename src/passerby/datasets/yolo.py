@@ -55,7 +55,8 @@ def _person_classes(root: Path) -> set[int]:
 def _class_names(path: Path) -> dict[int, str]:
     if path.suffix not in (".yaml", ".yml"):
         return dict(enumerate(read_text(path).strip().splitlines()))
-    settings = yaml.safe_load(read_bytes(path, MOST_YAML_BYTES))
+    content = read_bytes(path, MOST_YAML_BYTES)
+    settings = yaml.safe_load(content) if b"names" in content else None
     names = settings.get("names", []) if isinstance(settings, dict) else []
     pairs = names.items() if isinstance(names, dict) else enumerate(names)
     return {int(number): name if isinstance(name, str) else "" for number, name in pairs}

@@ -71,7 +71,8 @@ def _box_panels(scene: Scene, detector: Detector) -> Iterator[Panel]:
     yield f"{len(found)} hypotheses", partial(draw_boxes, scene=scene, found=found)
     for verifier in pipeline.verifiers:
         found = verifier(scene, found) if len(found) else found
-        yield f"{len(found)} survivors of {type(verifier).__name__}", partial(draw_boxes, scene=scene, found=found)
+        name = getattr(verifier, "__name__", type(verifier).__name__)
+        yield f"{len(found)} survivors of {name}", partial(draw_boxes, scene=scene, found=found)
     found = pipeline.merger(found)
     found = found[found.scores >= detector.threshold]
     yield f"Result: {len(found)} at threshold {detector.threshold:.2f}", partial(draw_boxes, scene=scene, found=found)

@@ -55,8 +55,8 @@ def public_name(source: str) -> str:
     # Passwords hold any character, so all before the last @ goes. Some cameras take them in the path.
     rest = source[scheme.end() :]
     place, at, after = rest.rpartition("@")
-    if at and re.search(r"^[^:]*(:\d+)?/.*=", place):
-        after = place
+    if at and re.search(r"^[^:]*(:\d+)?/.*=", place):  # or the @ is in the query, and what follows it is secret
+        return f"{scheme[0]}hidden"
     return scheme[0] + re.split(r"[?#]|(?<=[/&;_])(?:user|pass|pwd|token)\w*=", after, flags=re.IGNORECASE)[0]
 
 

@@ -13,11 +13,12 @@ from av.container import InputContainer
 
 from passerby.errors import InputError, blaming
 from passerby.media.frame import Frame
-from passerby.scene import MOST_DIRECT_REDUCTION
+from passerby.scene import MOST_DIRECT_REDUCTION, available_cores
 
 # A file that ends this many seconds before the end that it declares was cut off.
 MOST_MISSING_SECONDS = 0.5
 FALLBACK_FPS = 25
+MOST_DECODING_THREADS = 8
 
 
 def video_frames(path: Path) -> Iterator[Frame]:
@@ -36,6 +37,7 @@ def decode(container: InputContainer, source: str, threads: str) -> Iterator[Fra
         raise InputError("it holds no video")
     stream = container.streams.video[0]
     stream.thread_type = threads
+    stream.thread_count = min(available_cores() + 3, MOST_DECODING_THREADS)  # the spare ones decode during detection
     period = 1 / float(stream.guessed_rate or FALLBACK_FPS)
     start, time = None, -period
     for index, decoded in enumerate(_whole_frames(container)):
@@ -67,6 +69,8 @@ def _whole_frames(container: InputContainer) -> Iterator[av.VideoFrame]:
     declared_end = (container.duration or 0) / av.time_base
     if stream.frames and stream.duration and stream.time_base:
         declared_end = float(stream.duration * stream.time_base)
+    if container.format.name == "avi" and stream.time_base:  # only its count of frames still tells of the whole
+        declared_end = float(stream.frames * stream.time_base)
     if not counted_all and end < declared_end - MOST_MISSING_SECONDS:
         raise InputError(f"cut off at {end:.1f} s of {declared_end:.1f} s")
     if damaged:
