@@ -1,14 +1,20 @@
-"""Video: throughput, memory and counting error."""
+"""Video: throughput, memory, counting error and lag."""
 
+import itertools
 import json
+import socket
 import tempfile
+import threading
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import av
 import cv2
 import numpy as np
-from common import COMMAND, DATA, load_peer, median_seconds, print_table, run
+from common import COMMAND, DATA, load_peer, median_seconds, photo, print_table, run
 
+import passerby
 from passerby.datasets.tables import number_table
 
 VIDEO = DATA / "mot/MOT16-09/video.mp4"
@@ -63,6 +69,33 @@ def memory(scratch):
     print_table(["Length, with `--track`", "s", "MB"], rows)
 
 
+def lag(fps=100, seconds=12):
+    """A stream on loopback that is faster than the detector. Lag is the clock's time less the frame's."""
+
+    def serve():
+        with server.accept()[0] as client, suppress(OSError, av.FFmpegError):
+            output = av.open(client.makefile("wb", buffering=0), "w", format="mpegts")
+            stream = output.add_stream("libx264", fps, {"preset": "ultrafast", "tune": "zerolatency"})
+            start = time.monotonic()
+            for index in itertools.count():
+                time.sleep(max(0, start + index / fps - time.monotonic()))
+                output.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "bgr24")))
+
+    picture, detector, lags = photo(640, 480), passerby.Detector("hog", threads=1), []
+    detector.detect(picture)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=serve, daemon=True).start()
+        for frame in passerby.frames(f"tcp://127.0.0.1:{server.getsockname()[1]}"):
+            detector.detect(frame)
+            lags.append(time.monotonic() - frame.time)
+            if frame.time > seconds:
+                break
+    early, *_, late = map(np.median, np.array_split(lags, 4))
+    print(
+        f"\nLag grew by {1000 * (late - early):.0f} ms in {seconds} s; {frame.dropped} of {frame.index} frames dropped"
+    )
+
+
 def annotated_crossings(line):
     """Every change of side by an annotated track's feet."""
     truth, ins, outs = number_table(PETS / "gt/gt.txt", 6), 0, 0
@@ -89,3 +122,4 @@ if __name__ == "__main__":
         throughput(Path(folder))
         memory(Path(folder))
     counting()
+    lag()

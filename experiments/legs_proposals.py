@@ -57,7 +57,10 @@ def rows(dataset):
     for most in (agreement.most, 200):
         yield row("`legs`", best := [xyxy[:most] for xyxy in shipped])
         for name, growth in (("Plain grid", 1), ("Grid that favours tall boxes", 0.5)):
-            yield row(name, [plain_grid(scene, len(xyxy), legs.aspect, growth) for scene, xyxy in zip(scenes, best, strict=True)])
+            yield row(
+                name,
+                [plain_grid(scene, len(xyxy), legs.aspect, growth) for scene, xyxy in zip(scenes, best, strict=True)],
+            )
     yield row("`legs` with the paper's widths", pooled(replace(legs, aspect=None)))
     yield row("`legs` with LSD", pooled(replace(legs, segments=replace(legs.segments, finder=lsd))))
     li = replace(legs, segments=replace(legs.segments, finder=LiPolylines(legs.segments.finder.edges)))
@@ -66,4 +69,6 @@ def rows(dataset):
 
 
 if __name__ == "__main__":
-    print_rows(["Proposals", "Boxes a picture", "People covered at overlap 0.5", "At 0.7"], rows(arguments(__doc__).dataset))
+    print_rows(
+        ["Proposals", "Boxes a picture", "People covered at overlap 0.5", "At 0.7"], rows(arguments(__doc__).dataset)
+    )

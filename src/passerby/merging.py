@@ -8,6 +8,8 @@ import numpy as np
 from passerby import boxes
 from passerby.detections import Detections
 
+CANDIDATES_PER_KEPT = 20  # only this many of the best are looked at, since the work grows with their square
+
 
 @dataclass(frozen=True)
 class Merge:
@@ -30,7 +32,9 @@ class Merge:
         # OpenCV wants positive float32 scores; ranks are that, and keep every order exactly.
         ranks = np.empty(len(found), np.float32)
         ranks[np.argsort(-found.scores, kind="stable")] = np.arange(len(found), 0, -1)
-        order = cv2.dnn.NMSBoxes(boxes.to_xywh(found.xyxy).tolist(), ranks.tolist(), 0, self.overlap)
+        order = cv2.dnn.NMSBoxes(
+            boxes.to_xywh(found.xyxy).tolist(), ranks.tolist(), 0, self.overlap, top_k=CANDIDATES_PER_KEPT * self.most
+        )
         kept = np.asarray(order)[: self.most]
         xyxy, scores = found.xyxy[kept], found.scores[kept]
         if self.vote is not None:

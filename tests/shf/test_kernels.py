@@ -92,23 +92,24 @@ def test_integral_histogram(sums, integral):
     assert np.array_equal(integral[1:, 1:, :9], np.floor(sums[:, :9] + 0.5).swapaxes(1, 2).cumsum(0).cumsum(1))
 
 
-@pytest.mark.parametrize("signs", [False, True])
-def test_an_shf_is_the_weighted_sum_of_its_blocks_svms(sums, integral, signs):
+@pytest.mark.parametrize(("signs", "rooted"), [(False, False), (True, False), (False, True)])
+def test_an_shf_is_the_weighted_sum_of_its_blocks_svms(sums, integral, signs, rooted):
     blocks = [Block(1, 2, 2, 3, 2, 2), Block(0, 0, 1, 1, 4, 3)]
     svms, expected = (
         [
-            BlockSvm(block, RANDOM.normal(size=9 * block.rows * block.columns).astype(np.float32), 0.3)
+            BlockSvm(block, RANDOM.normal(size=9 * block.rows * block.columns).astype(np.float32), 0.3, rooted)
             for block in blocks
         ],
         0,
     )
-    for confidence, ((top, left, height, width, rows, columns), weights, bias) in zip((2, 5), svms, strict=True):
+    for confidence, ((top, left, height, width, rows, columns), weights, bias, _) in zip((2, 5), svms, strict=True):
         part = np.floor(sums[top : top + rows * height, :9, left : left + columns * width] + 0.5)
         cells = part.reshape(rows, height, 9, columns, width).sum(axis=(1, 4)).swapaxes(1, 2).ravel()
+        cells = np.sqrt(cells) if rooted else cells
         features = cells / np.sqrt(cells @ cells + NORM_FLOOR**2 * rows * columns)
-        assert block_features(integral[None], Block(top, left, height, width, rows, columns))[0] == pytest.approx(
-            features, rel=1e-4
-        )
+        assert block_features(integral[None], Block(top, left, height, width, rows, columns), rooted)[
+            0
+        ] == pytest.approx(features, rel=1e-4)
         expected += confidence * (np.sign if signs else float)(features @ weights + bias)
     linear = Trees(*(np.array(part, np.float32) for part in ([[0]], [[0, 0]], [1], [-np.inf])), False)
     shfs = block_shfs(svms, np.array([[0, 1, 0]]), np.array([[2, 5, 0]]), signs=signs)

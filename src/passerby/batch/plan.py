@@ -1,5 +1,6 @@
 """From the user's sources and outputs to a list of tasks, refusing what would overwrite or mix up files."""
 
+import itertools
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -42,20 +43,22 @@ def plan(sources: Sequence[str], draw: Path | None, *, folders_are_clips: bool) 
     if names and is_live(names[0]):
         tasks = [Task(public_name(names[0]), names[0], False, Path("live"))]
     else:
-        locations = {name: os.path.abspath(name) for name in names}
-        homes = [
-            path if os.path.isdir(path) and path not in locations.values() else os.path.dirname(path)
-            for path in map(os.path.abspath, sources)
-        ]
-        root = os.path.commonpath(homes)
-        tasks = [
-            Task(name, path, is_still(name), Path(path[len(root) :].lstrip(os.sep))) for name, path in locations.items()
-        ]
+        tasks = _file_tasks(sources, names)
     if draw:
         tasks = [
             task._replace(drawing=path.absolute()) for task, path in zip(tasks, _drawings(tasks, draw), strict=True)
         ]
     return tasks, errors
+
+
+def _file_tasks(sources: Sequence[str], names: list[str]) -> list[Task]:
+    """Stems are relative to the deepest folder that holds every source."""
+    locations = {name: os.path.abspath(name) for name in names}
+    whole, given = set(locations.values()), map(os.path.abspath, sources)
+    homes = [path if os.path.isdir(path) and path not in whole else os.path.dirname(path) for path in given]
+    levels = zip(*(Path(home).parts[1:] for home in homes), strict=False)  # the first part is the drive
+    depth = 1 + sum(1 for _ in itertools.takewhile(lambda names: len(set(names)) == 1, levels))
+    return [Task(name, path, is_still(name), Path(*Path(path).parts[depth:])) for name, path in locations.items()]
 
 
 def input_files(tasks: Sequence[Task]) -> Iterator[str | Path | None]:

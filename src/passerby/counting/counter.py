@@ -13,7 +13,7 @@ from passerby.detections import Detections
 from passerby.errors import InputError
 
 # A person is on one side only when this far from an edge, in body heights, so that dithering does not count.
-LINE_MARGIN, ZONE_MARGIN = 0.12, 0.05
+LINE_MARGIN, ZONE_MARGIN = 0.1, 0.05
 # Near the frame's edge there is less room than that, and this share of what there is must do.
 SHARE_OF_ROOM = 0.4
 WHOLE_ASPECT = 0.38
@@ -39,8 +39,11 @@ class _Passage:
 
     along: float
     offset: float
-    side: int = 0  # where they last stood clear of the line
+    side: int = field(init=False)  # where they were first seen, or last stood clear of the line
     between_ends: bool = False  # whether they last changed sides between its ends
+
+    def __post_init__(self) -> None:
+        self.side = 1 if self.offset > 0 else -1
 
 
 @dataclass
@@ -150,8 +153,8 @@ def _crossing(passage: _Passage, line: Line, foot: Point, margin: float, size: t
     side = 1 if offset > 0 else -1
     if side == passage.side or abs(offset) <= min(margin, SHARE_OF_ROOM * _room(line, foot, offset, side, size)):
         return None
-    crossed, passage.side = passage.side and passage.between_ends, side
-    return ("in" if side > 0 else "out") if crossed else None
+    passage.side = side
+    return ("in" if side > 0 else "out") if passage.between_ends else None
 
 
 def _room(line: Line, foot: Point, offset: float, side: int, size: tuple[int, int]) -> float:

@@ -12,10 +12,11 @@ from passerby.detections import Detections
 from passerby.errors import InputError
 
 LOWEST_USEFUL_SCORE = 0.1
+LENIENCE = 0.85  # of the detector's threshold: a track must be seen repeatedly, so it can start from a lower score
 LOST_SECONDS = 2.0  # how long a hidden person keeps their id
 CONFIRMING_SECONDS = 0.06  # how long a newcomer must be seen to get an id
 LEAST_OVERLAP, LEAST_DOUBTFUL_OVERLAP = 0.25, 0.55
-MOST_DEVIATIONS = 3.0
+MOST_DEVIATIONS = 4.0
 
 
 @dataclass(eq=False)
@@ -29,11 +30,11 @@ class _Track:
 class Tracker:
     """Gives each person an id that lasts from frame to frame. Use one for each video.
 
-    threshold: boxes from this score on can start a track; pass the detector's own.
+    threshold: the detector's own. Boxes that score nearly as much can start a track.
     """
 
     def __init__(self, threshold: float = 0.5) -> None:
-        self._threshold = threshold
+        self._threshold = LENIENCE * threshold
         self._tracks: list[_Track] = []
         self._time: float | None = None
         self._last_id = 0

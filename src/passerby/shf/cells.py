@@ -30,7 +30,7 @@ def cell_sums(
     The region starts at (left, top) and is sampled bilinearly every `step` pixels; the picture's edge repeats.
     """
     width = -(-columns // LANES) * LANES
-    span = width + 1  # with room for a neighbour between two phases
+    span = width + 2  # with room for a neighbour at each end of a phase
     line = 3 * cell * span + 1
     offsets, blends, first, last = _sampling_table(pixels.shape[1], left, step, cell, width)
     blended, pairs = np.zeros(3 * (last - first) + 8, np.uint8), np.empty(len(offsets), np.uint64)
@@ -73,7 +73,7 @@ def _blend_rows(flat: np.ndarray, y: float, start: int, stop: int, blended: np.n
 
 @inlined
 def _blend_columns(pairs: np.ndarray, blends: np.ndarray, bgr: bool, cell: int, width: int, line: np.ndarray) -> None:
-    span = width + 1
+    span = width + 2
     red, green, blue = 1, 1 + cell * span, 1 + 2 * cell * span
     planes = (blue, green, red) if bgr else (red, green, blue)
     for phase in range(cell):
@@ -124,7 +124,7 @@ def _vote(across: Any, down: Any, magnitude: Any, k: int) -> Any:
 
 @inlined
 def _sum_cell_row(lines: np.ndarray, top: int, cell: int, width: int, sums: np.ndarray) -> None:
-    span, (ring, line) = width + 1, lines.shape
+    span, (ring, line) = width + 2, lines.shape
     plane = cell * span
     for column in range(0, width, LANES):
         # Separate names, since only these stay in registers.

@@ -8,7 +8,7 @@ from numba.extending import overload
 
 from passerby.compiling import inlined
 from passerby.shf.grids import CHANNELS
-from passerby.shf.lanes import box_sum, filled, load, total
+from passerby.shf.lanes import box_sum, filled, load, root, total
 
 PATCHES = 3  # of an SHF of blocks; a pair has no confidence in its third
 NORM_FLOOR = 8.0  # for each cell of a block; keeps flat blocks from being normalised into texture
@@ -31,6 +31,7 @@ class BlockShfs(NamedTuple):
     weights: np.ndarray  # (cells, 16) float32
     biases: np.ndarray  # (blocks,) float32
     signs: bool  # whether a block gives only its SVM's sign
+    rooted: bool  # whether blocks are normalised by Dalal and Triggs's L1-sqrt, and not by L2
 
 
 Shfs = PackedShfs | BlockShfs
@@ -64,7 +65,7 @@ def _packed_value(shfs: PackedShfs, shf: int, grid: np.ndarray, start: int, memo
 
 @inlined
 def block_margin(shfs: BlockShfs, block: int, integral: np.ndarray, start: int) -> Any:
-    """The SVM's output for the block's L2-normalised histograms."""
+    """The SVM's output for the block's normalised histograms."""
     row_length, blocks = integral.shape[1] * CHANNELS, shfs.blocks
     down, across = blocks[block, 2] * row_length, blocks[block, 3] * CHANNELS
     corner = start + blocks[block, 0] * row_length + blocks[block, 1] * CHANNELS
@@ -73,6 +74,8 @@ def block_margin(shfs: BlockShfs, block: int, integral: np.ndarray, start: int) 
     for row in range(rows):
         for column in range(columns):
             histogram = box_sum(integral, corner + row * down + column * across, across, down)
+            if shfs.rooted:  # L1-sqrt is L2 of the square roots
+                histogram = root(histogram)
             products += histogram * load(shfs.weights, weight)
             squares += histogram * histogram
             weight += CHANNELS

@@ -92,7 +92,7 @@ def _block_shfs(read: Read, count: int, cells: np.ndarray) -> BlockShfs:
     _require((patches >= 0).all() and (patches < len(blocks)).all(), "patches")
     confidences = read("shfs.confidences", np.float32, count, PATCHES)
     biases, signs = read("shfs.biases", np.float32, len(blocks)), bool(read("shfs.signs", bool))
-    return BlockShfs(patches, confidences, blocks, firsts, weights, biases, signs)
+    return BlockShfs(patches, confidences, blocks, firsts, weights, biases, signs, bool(read("shfs.rooted", bool)))
 
 
 def _require(condition: Any, part: str) -> None:

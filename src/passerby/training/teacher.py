@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from passerby.detections import Detections
-from passerby.errors import import_extra
+from passerby.errors import blaming, import_extra
 
 MODEL_NAME = "facebook/detr-resnet-50"
 INPUT_SIDE = 600  # of a square with the input's area
@@ -30,9 +30,11 @@ class Teacher:
 
     def __init__(self, cache: Path) -> None:
         self._cache = cache
-        lines = cache.read_text().splitlines() if cache.exists() else []
-        # A line that an interruption cut short is labelled again.
-        self._known = {key: rows for line in lines if line.endswith("}") for key, rows in json.loads(line).items()}
+        with blaming(f"{cache}: not a cache of labels"):
+            lines = cache.read_text().split() if cache.exists() else []
+            # A line that an interruption cut short is labelled again.
+            whole = [line for line in lines if line.endswith("}") or not line.startswith('{"')]
+            self._known = {key: rows for line in whole for key, rows in json.loads(line).items()}
 
     def label(self, pixels: np.ndarray) -> Detections:
         """The people in an RGB picture, down to very doubtful ones."""
@@ -41,14 +43,18 @@ class Teacher:
             self._known[key] = self._predict(pixels)
             self._cache.parent.mkdir(parents=True, exist_ok=True)
             with self._cache.open("a") as file:
-                print(json.dumps({key: self._known[key]}, separators=(",", ":")), file=file)
+                file.write("\n" + json.dumps({key: self._known[key]}, separators=(",", ":")))
         rows = np.array(self._known[key], float).reshape(-1, 5)
         return Detections(rows[:, :4], rows[:, 4]).best_first()
 
     @cached_property
     def _network(self) -> Any:
-        torch, transformers = import_extra("torch", "teacher"), import_extra("transformers", "teacher")
-        network = transformers.DetrForObjectDetection.from_pretrained(MODEL_NAME).eval()
+        torch, transformers, _ = (import_extra(module, "teacher") for module in ("torch", "transformers", "timm"))
+        with blaming(f"cannot load the teacher {MODEL_NAME}"):
+            transformers.logging.set_verbosity_error()
+            network = transformers.DetrForObjectDetection.from_pretrained(MODEL_NAME).eval()
+        if not torch.cpu._is_avx512_bf16_supported():
+            return network
         # Only the backbone takes bfloat16: its 8 bits are too coarse for box coordinates.
         backbone = network.model.backbone.model.to(torch.bfloat16, memory_format=torch.channels_last)
         backbone.register_forward_pre_hook(lambda _, inputs: inputs[0].bfloat16())

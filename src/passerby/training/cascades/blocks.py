@@ -34,6 +34,7 @@ class BlockSvm(NamedTuple):
     block: Block
     weights: np.ndarray  # (rows * columns * 9,)
     bias: float
+    rooted: bool = False  # as in `BlockShfs`
 
 
 def variable_size_rectangles() -> list[tuple[int, int, int, int]]:
@@ -64,8 +65,8 @@ def of_four_cells(top: int, left: int, height: int, width: int) -> Block:
 
 
 @kernel
-def block_features(integrals: np.ndarray, block: Block) -> np.ndarray:
-    """(windows, cells * 9): each window's histograms in the block, L2-normalised together."""
+def block_features(integrals: np.ndarray, block: Block, rooted: bool) -> np.ndarray:
+    """(windows, cells * 9): each window's histograms in the block, normalised together."""
     row_length, cells = integrals.shape[2] * CHANNELS, block.rows * block.columns
     down, across = block.cell_height * row_length, block.cell_width * CHANNELS
     features, values = (
@@ -82,6 +83,8 @@ def block_features(integrals: np.ndarray, block: Block) -> np.ndarray:
             )
         squares = NORM_FLOOR**2 * cells
         for index in range(cells * BINS):
+            if rooted:
+                values[index] = np.sqrt(values[index])
             squares += values[index] ** 2
         for index in range(cells * BINS):
             features[window, index] = values[index] * np.float32(1 / np.sqrt(squares))
@@ -99,7 +102,7 @@ def linear_svm(
 
 
 def margins(integrals: np.ndarray, svm: BlockSvm) -> np.ndarray:
-    return np.asarray(block_features(integrals, svm.block) @ svm.weights + np.float32(svm.bias))
+    return np.asarray(block_features(integrals, svm.block, svm.rooted) @ svm.weights + np.float32(svm.bias))
 
 
 def block_shfs(
@@ -122,4 +125,5 @@ def block_shfs(
         np.pad(np.concatenate(cells), ((0, 0), (0, CHANNELS - BINS))),
         np.array([svm.bias for svm in svms], np.float32),
         signs,
+        svms[0].rooted,
     )

@@ -39,7 +39,7 @@ def hard_negatives(
 
 def descriptors(integrals: np.ndarray) -> np.ndarray:
     """(windows, 3780)"""
-    return np.hstack([block_features(integrals, block) for block in BLOCKS])
+    return np.hstack([block_features(integrals, block, rooted=False) for block in BLOCKS])
 
 
 def _fit(features: list[np.ndarray]) -> tuple[Trees, BlockShfs]:

@@ -32,7 +32,7 @@ def train(corpus: Corpus, seed: int) -> Model:
             drawn = np.r_[0, -1, random.choice(len(labels), SVM_WINDOWS, p=weights)]  # the ends hold one of each class
             tried = []
             for index in random.choice(len(blocks), BLOCKS_TRIED, replace=False):
-                features = block_features(windows, blocks[index])
+                features = block_features(windows, blocks[index], rooted=False)
                 svm = BlockSvm(blocks[index], *linear_svm(features[drawn], labels[drawn], SVM_COST))
                 values = features @ svm.weights + np.float32(svm.bias)
                 tried.append(stages.Weak(svm, values, stages.best_stump(values, labels, weights)))

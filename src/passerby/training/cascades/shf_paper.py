@@ -32,8 +32,9 @@ SELECTED = 410  # section 2.1
 FROM_TOP, FROM_BOTTOM = 22, 14  # section 2.3
 SHF_COUNT = 193  # section 2.4
 RULES = stages.StageRules(least_detection=0.98, most_stages=30, most_weak=SHF_COUNT)
-SVM_COST = 1.0
-HARD_NEGATIVES = 3000
+# The paper gives neither its SVMs' cost nor its blocks' norm. On held-out windows, L1-sqrt beat L2.
+SVM_COST = 0.1
+HARD_NEGATIVES = 1500
 JUDGING_SHARE = 0.25  # of the windows, kept from the SVMs: on its own training windows the largest block always wins
 
 
@@ -47,12 +48,12 @@ def train(corpus: Corpus, seed: int, *, signs: bool = False) -> Model:
     random = np.random.default_rng(seed)
     people = stages.people_windows(corpus.training, random)
     others = samples.first_negatives(corpus.training, WINDOW, stages.NEGATIVES_PER_STAGE, random)
-    # The paper does not say which negatives its SVMs see. With random ones alone, no later stage can meet its rates.
+    # The paper does not say which negatives its SVMs see. Random ones alone are too easy.
     hard = hog.hard_negatives(
         corpus.training, [hog.descriptors(people), hog.descriptors(others)], HARD_NEGATIVES, random
     )
     blocks = [of_small_cells(*rectangle) for rectangle in variable_size_rectangles()]
-    mixed = random.permutation(np.concatenate([others[: len(others) // 3], hard]))
+    mixed = random.permutation(np.concatenate([others, hard]))
     svms, errors = weak_classifier_learning(random.permutation(people), mixed, blocks)
     confidence = confidence_map([svm.block for svm in svms], errors)
     best = np.argsort(errors, kind="stable")[:SELECTED]
@@ -96,7 +97,7 @@ def weak_classifier_learning(
     judging, learning = (np.concatenate(pair) for pair in zip(*parts, strict=True))
     truth, labels = (np.repeat([True, False], [len(part) for part in pair]) for pair in zip(*parts, strict=True))
     svms = [
-        BlockSvm(block, *linear_svm(block_features(learning, block), labels, SVM_COST))
+        BlockSvm(block, *linear_svm(block_features(learning, block, rooted=True), labels, SVM_COST), rooted=True)
         for block in track(blocks, "Training block SVMs", len(blocks))
     ]
     weights = stages.balanced_weights(truth)
