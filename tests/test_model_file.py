@@ -1,13 +1,17 @@
 import zipfile
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import finds_exactly
 
 from passerby import Detector, InputError, model_file
+from passerby.datasets.dataset import Dataset, Sample
+from passerby.datasets.results import read_results
 from passerby.methods import load_model
 from passerby.model_file import SHIPPED, Model
 
@@ -32,6 +36,15 @@ def test_shipped_models_are_small_and_say_what_made_them(path):
     assert {"recipe", "seed", "datasets"} <= Model.load(path).provenance.keys()
     assert path.stat().st_size < 2_000_000
     assert path.with_suffix(".md").is_file()
+
+
+def test_a_model_and_results_that_version_1_stored_still_open(scene, tmp_path):
+    stored = Path(__file__).parent / "stored"
+    assert finds_exactly(Detector(stored / "hog-version-1.npz").detect(scene[0]), scene[1], overlap=0.5)
+    (people,) = read_results(
+        stored / "results-version-1.jsonl", Dataset(tmp_path, "pictures", [Sample("street.png", None)])
+    )
+    assert finds_exactly(people, scene[1])
 
 
 def test_a_later_version_asks_for_an_upgrade(tmp_path):

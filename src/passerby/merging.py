@@ -29,20 +29,17 @@ class Merge:
     def __call__(self, found: Detections) -> Detections:
         if len(found) < 2:
             return found
-        # OpenCV wants positive float32 scores; ranks are that, and keep every order exactly.
-        ranks = np.empty(len(found), np.float32)
-        ranks[np.argsort(-found.scores, kind="stable")] = np.arange(len(found), 0, -1)
-        order = cv2.dnn.NMSBoxes(
-            boxes.to_xywh(found.xyxy).tolist(), ranks.tolist(), 0, self.overlap, top_k=CANDIDATES_PER_KEPT * self.most
-        )
-        kept = np.asarray(order)[: self.most]
-        xyxy, scores = found.xyxy[kept], found.scores[kept]
+        order = np.argsort(-found.scores, kind="stable")[: CANDIDATES_PER_KEPT * self.most]
+        xyxy, scores = found.xyxy[order], found.scores[order]
+        # OpenCV wants positive float32 scores; ranks are that, and keep the order exactly.
+        kept = np.asarray(cv2.dnn.NMSBoxes(boxes.to_xywh(xyxy).tolist(), range(len(order), 0, -1), 0, self.overlap))
+        kept = kept[: self.most]
+        merged = Detections(xyxy[kept], scores[kept])
         if self.vote is not None:
-            weights = (boxes.overlaps(xyxy, found.xyxy) >= self.vote) * np.maximum(found.scores, 0)
-            weights[np.arange(len(kept)), kept] += 1e-9
-            xyxy = weights @ found.xyxy / weights.sum(axis=1, keepdims=True)
-        merged = Detections(xyxy, scores)
-        return merged if self.nested is None else merged[_outermost(xyxy, self.nested)]
+            weights = (boxes.overlaps(merged.xyxy, xyxy) >= self.vote) * np.maximum(scores, 0)
+            totals = weights.sum(axis=1, keepdims=True)
+            np.divide(weights @ xyxy, totals, out=merged.xyxy, where=totals > 0)
+        return merged if self.nested is None else merged[_outermost(merged.xyxy, self.nested)]
 
 
 def _outermost(xyxy: np.ndarray, share: float) -> np.ndarray:

@@ -13,8 +13,8 @@ import numpy as np
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Past this reduction, bilinear sampling skips so many pixels that noise and texture alias.
-MOST_DIRECT_REDUCTION = 3.0
+# Past this reduction, bilinear sampling skips so many pixels that noise and texture alias badly.
+MOST_DIRECT_REDUCTION = 4.7
 USUAL_SHARE_OF_SIDE = 1 / 8  # the usual `min_height`, over the side of a square with the picture's area
 
 

@@ -67,6 +67,12 @@ def test_resume_adds_new_files_to_finished_json_lines(archive, tmp_path):
     assert (tmp_path / "out.jsonl").read_text() == archive[1]
 
 
+def test_resume_keeps_the_results_of_sources_that_are_not_named_again(archive, tmp_path):
+    for name in ("0.jpg", "1.jpg"):
+        cli("detect", archive[0] / name, "--output", tmp_path / "out.jsonl", "--resume")
+    assert (tmp_path / "out.jsonl").read_text().splitlines() == archive[1].splitlines()[:2]
+
+
 def test_a_cluster_gives_the_same_output_though_a_worker_is_killed(archive):
     distributed = pytest.importorskip("distributed")
     settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}

@@ -34,6 +34,11 @@ def run(
             cleanup.callback(lambda: journal.close(complete=complete))
         write = cleanup.enter_context(writer) if writer else None
         finished = journal.finished if journal else {}
+        if journal and write and output and output.is_file():
+            # Results stay even if their source has gone since, or was not named this time.
+            named = {task.name for task in tasks}
+            for record in (record for name in finished if name not in named for record in journal.replay(name)):
+                write(record)
         remaining = [task for task in tasks if task.name not in finished]
         fresh = cleanup.enter_context(closing(outcomes(job, remaining, jobs, None if live else cluster)))
         for task in tasks:

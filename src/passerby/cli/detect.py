@@ -65,12 +65,10 @@ def detect(
         raise typer.Exit(1)
 
     pictures, people, failures = 0, 0, len(errors)
-    jobs = jobs or (1 if provider else available_cores())
+    jobs, one_picture = jobs or (1 if provider else available_cores()), stills and len(tasks) == 1
     try:
         with closing(run(job, tasks, output, jobs=jobs, cluster=cluster, resume=resume)) as results:
-            for item in (
-                track(results, "Detecting", len(tasks) if stills else None) if len(tasks) > 1 or not stills else results
-            ):
+            for item in results if one_picture else track(results, "Detecting", len(tasks) if stills else None):
                 if isinstance(item, InputError):
                     failures += 1
                     note(f"error: {item}")

@@ -18,6 +18,7 @@ from passerby.scene import MOST_DIRECT_REDUCTION, available_cores
 # A file that ends this many seconds before the end that it declares was cut off.
 MOST_MISSING_SECONDS = 0.5
 FALLBACK_FPS = 25
+LEAST_WHOLE_SCALE = 1 / 3  # a frame that is needed smaller than this is shrunk before its colours are converted
 MOST_DECODING_THREADS = 8
 
 
@@ -78,7 +79,7 @@ def _whole_frames(container: InputContainer) -> Iterator[av.VideoFrame]:
 
 
 def _render(decoded: av.VideoFrame, turns: int, scale: float) -> np.ndarray:
-    if scale * MOST_DIRECT_REDUCTION < 1 and decoded.format.name in ("yuv420p", "yuvj420p"):
+    if scale < LEAST_WHOLE_SCALE and decoded.format.name in ("yuv420p", "yuvj420p"):
         decoded = _shrunk(decoded, scale)
     pixels = decoded.to_ndarray(format="rgb24", threads=1)
     return np.ascontiguousarray(np.rot90(pixels, turns))

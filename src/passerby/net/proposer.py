@@ -17,7 +17,7 @@ from passerby.errors import InputError, blaming
 from passerby.net.decoding import COARSEST_STRIDE, STRIDE, decode
 from passerby.scene import Scene
 
-LOWEST_LOGIT, FAINT_LOGIT = -3.9, -1.7  # scores of 0.02 and 0.15
+LOWEST_LOGIT, FAINT_LOGIT = -3.7, -1.1  # scores of 0.024 and 0.25
 NEIGHBOURS = np.ones((3, 3), np.uint8)
 CANDIDATES_PER_MEGAPIXEL = 4000
 # The network knows people up to about this height. Taller ones are found in a further, smaller pass.
@@ -63,7 +63,7 @@ class NetworkProposer:
         )
         outputs = self._run(scene.at_size(width, height), scene.threads)
         logits, outputs = np.ascontiguousarray(outputs[:, :, 4]), outputs.reshape(-1, 5)
-        # Faint cells are most of the merging's work and would nearly all be merged away, so only their peaks go on.
+        # Faint cells would nearly all be merged away, at some cost, so only their peaks go on.
         hits = np.flatnonzero(logits >= cv2.dilate(logits, NEIGHBOURS).clip(LOWEST_LOGIT, FAINT_LOGIT))
         most = 1 + CANDIDATES_PER_MEGAPIXEL * width * height // 10**6
         if len(hits) > most:

@@ -64,7 +64,7 @@ def _packed_value(shfs: PackedShfs, shf: int, grid: np.ndarray, start: int, memo
 
 
 @inlined
-def block_margin(shfs: BlockShfs, block: int, integral: np.ndarray, start: int) -> Any:
+def block_margin(shfs: BlockShfs, block: int, integral: np.ndarray, start: int, rooted: bool) -> Any:
     """The SVM's output for the block's normalised histograms."""
     row_length, blocks = integral.shape[1] * CHANNELS, shfs.blocks
     down, across = blocks[block, 2] * row_length, blocks[block, 3] * CHANNELS
@@ -74,7 +74,7 @@ def block_margin(shfs: BlockShfs, block: int, integral: np.ndarray, start: int) 
     for row in range(rows):
         for column in range(columns):
             histogram = box_sum(integral, corner + row * down + column * across, across, down)
-            if shfs.rooted:  # L1-sqrt is L2 of the square roots
+            if rooted:  # L1-sqrt is L2 of the square roots
                 histogram = root(histogram)
             products += histogram * load(shfs.weights, weight)
             squares += histogram * histogram
@@ -89,7 +89,10 @@ def _block_value(shfs: BlockShfs, shf: int, integral: np.ndarray, start: int, me
         block, confidence = shfs.patches[shf, part], shfs.confidences[shf, part]
         if confidence:
             if np.isnan(memory[block, slot]):  # many SHFs share a block
-                margin = block_margin(shfs, block, integral, start)
+                if shfs.rooted:  # decided out here, or the compiler would take the roots either way
+                    margin = block_margin(shfs, block, integral, start, True)
+                else:
+                    margin = block_margin(shfs, block, integral, start, False)
                 memory[block, slot] = np.sign(margin) if shfs.signs else margin
             value += confidence * memory[block, slot]
     return value

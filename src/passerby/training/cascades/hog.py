@@ -17,7 +17,7 @@ BLOCKS = [
 ]
 SVM_COST = 0.01  # theirs
 NEGATIVES_PER_ROUND, MINING_ROUNDS = 5000, 3
-LOWEST_MARGIN = -1.0
+LOWEST_MARGIN, FLOOR_SLACK = -1.0, 0.01
 
 
 def train(corpus: Corpus, seed: int) -> Model:
@@ -33,7 +33,7 @@ def train(corpus: Corpus, seed: int) -> Model:
 def hard_negatives(
     examples: Sequence[Example], features: list[np.ndarray], wanted: int, random: np.random.Generator
 ) -> np.ndarray:
-    """Windows that fool the SVM of these descriptors, of which the first array holds the people's."""
+    """Windows that fool the SVM of these descriptors, of which the first two arrays hold people and random windows."""
     return samples.negatives(examples, Pipeline(stages.scanner(*_fit(features))), WINDOW, wanted, 12, random)
 
 
@@ -43,11 +43,19 @@ def descriptors(integrals: np.ndarray) -> np.ndarray:
 
 
 def _fit(features: list[np.ndarray]) -> tuple[Trees, BlockShfs]:
-    """The SVM as a cascade that adds up its blocks and has one floor, at its end."""
+    """The SVM as a cascade that adds up its blocks, the most telling first.
+
+    The sum is given up once it lies below that of every training person whom the SVM finds, which is most of the speed.
+    """
     table, count = np.concatenate(features), len(BLOCKS)
-    weights, bias = linear_svm(table, np.arange(len(table)) < len(features[0]), SVM_COST)
-    svms = [BlockSvm(block, part, bias / count) for block, part in zip(BLOCKS, np.split(weights, count), strict=True)]
-    floors = np.array([-np.inf] * (count - 1) + [LOWEST_MARGIN], np.float32)
-    return Trees(
-        np.zeros((count, 1), np.float32), np.zeros((count, 2), np.float32), np.ones(count, np.float32), floors, False
-    ), block_shfs(svms)
+    is_person = np.arange(len(table)) < len(features[0])
+    weights, bias = linear_svm(table, is_person, SVM_COST)
+    weights = weights.reshape(count, -1)
+    people, background = (np.einsum("wbv,bv->wb", part.reshape(len(part), count, -1), weights) for part in features[:2])
+    order = np.argsort(background.mean(axis=0) - people.mean(axis=0))
+    sums = np.cumsum(people[:, order] + bias / count, axis=1)
+    floors = sums[sums[:, -1] >= min(0, np.median(sums[:, -1]))].min(axis=0).astype(np.float32) - FLOOR_SLACK
+    floors[-1] = LOWEST_MARGIN
+    thresholds, leaves = np.zeros((count, 1), np.float32), np.zeros((count, 2), np.float32)
+    svms = [BlockSvm(BLOCKS[index], weights[index], bias / count) for index in order]
+    return Trees(thresholds, leaves, np.ones(count, np.float32), floors, staged=False), block_shfs(svms)

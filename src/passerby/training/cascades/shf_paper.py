@@ -11,6 +11,7 @@ from scipy.spatial.distance import squareform
 from passerby.errors import InputError
 from passerby.model_file import Model
 from passerby.progress import track
+from passerby.shf.cascade import Trees
 from passerby.shf.features import PATCHES, BlockShfs
 from passerby.shf.grids import INTEGRAL_CELL
 from passerby.training.cascades import hog, samples, stages
@@ -31,7 +32,7 @@ from passerby.training.corpus import Corpus
 SELECTED = 410  # section 2.1
 FROM_TOP, FROM_BOTTOM = 22, 14  # section 2.3
 SHF_COUNT = 193  # section 2.4
-RULES = stages.StageRules(least_detection=0.98, most_stages=30, most_weak=SHF_COUNT)
+RULES = stages.StageRules(least_detection=0.98, most_stages=12, most_weak=40, useless=0.9)
 # The paper gives neither its SVMs' cost nor its blocks' norm. On held-out windows, L1-sqrt beat L2.
 SVM_COST = 0.1
 HARD_NEGATIVES = 1500
@@ -86,7 +87,16 @@ def train(corpus: Corpus, seed: int, *, signs: bool = False) -> Model:
         return block_shfs(patches, pool.patches[chosen], pool.confidences[chosen], signs=signs)
 
     trees, shfs = stages.train_stages(corpus.training, people, others, chooser, assemble, RULES, random)
-    return stages.block_model("shf-paper", trees, shfs, people, confidence_map=confidence.astype(np.float32))
+    # The votes of many windows tie, so the first SHF's own value is added to rank those that passed.
+    slope = 1 / (values(Shfs(shfs.patches[:1], shfs.confidences[:1]), people).std() + 1e-6)
+    extra = (trees.thresholds[:1], np.zeros((1, 2)), [slope], [-np.inf])
+    thresholds, leaves, slopes, floors = (
+        np.concatenate(pair, dtype=np.float32) for pair in zip(trees[:4], extra, strict=True)
+    )
+    rows = [*range(len(shfs.patches)), 0]
+    shfs = shfs._replace(patches=shfs.patches[rows], confidences=shfs.confidences[rows])
+    trees = Trees(thresholds, leaves, slopes, floors, staged=True)
+    return stages.block_model("shf-paper", trees, shfs, people, confidence.astype(np.float32))
 
 
 def weak_classifier_learning(

@@ -30,7 +30,8 @@ def to_onnx(network: Network) -> bytes:
         "pixel_zero": np.uint8(PIXEL_ZERO),
         "scale": np.float32(ACTIVATION_SCALE),
         "zero": np.uint8(0),
-        "twice": np.array([1, 1, 2, 2], np.float32),
+        "twice_as_wide": np.array([1, 1, 2, 1]),
+        "twice_both_ways": np.array([1, 2, 2, 1]),
         "head.weight": network.head.weight.detach().cpu().numpy().T,
         "head.bias": network.head.bias.detach().cpu().numpy(),
     }
@@ -43,15 +44,7 @@ def to_onnx(network: Network) -> bytes:
         source, block = inputs[0], network.blocks[name]
         if len(inputs) == 2:
             source = f"{name}.joined"
-            nodes.append(
-                node(
-                    "Resize",
-                    [inputs[1], "", "twice"],
-                    [f"{name}.enlarged"],
-                    coordinate_transformation_mode="asymmetric",
-                    nearest_mode="floor",
-                )
-            )
+            nodes += _doubled(inputs[1], f"{name}.enlarged")
             nodes.append(node("Concat", [inputs[0], f"{name}.enlarged"], [source], axis=1))
         scale, zero = ("pixel_scale", "pixel_zero") if source == "pixels" else ("scale", "zero")
         keys = [f"{name}.{part}" for part in ("weight", "steps", "zeros", "bias")]
@@ -74,6 +67,26 @@ def to_onnx(network: Network) -> bytes:
     )
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=IR_VERSION)
     return bytes(model.SerializeToString())
+
+
+def _doubled(source: str, target: str) -> list[onnx.NodeProto]:
+    """Nearest-neighbour enlargement by copying runs of bytes, several times as fast as the Resize operator."""
+
+    def step(operator: str, inputs: str, output: str, **attributes: Any) -> onnx.NodeProto:
+        names = [name.replace("$", f"{target}.") for name in inputs.split()]
+        return helper.make_node(operator, names, [output.replace("$", f"{target}.")], **attributes)
+
+    return [
+        step("Transpose", source, "$cells", perm=[0, 2, 3, 1]),
+        step("Shape", "$cells", "$shape"),
+        step("Mul", "$shape twice_as_wide", "$wide_shape"),
+        step("Mul", "$shape twice_both_ways", "$large_shape"),
+        step("Concat", "$cells $cells", "$cell_pairs", axis=3),
+        step("Reshape", "$cell_pairs $wide_shape", "$rows"),
+        step("Concat", "$rows $rows", "$row_pairs", axis=2),
+        step("Reshape", "$row_pairs $large_shape", "$large"),
+        step("Transpose", "$large", target, perm=[0, 3, 1, 2]),
+    ]
 
 
 @torch.no_grad()
