@@ -89,7 +89,7 @@ def train(corpus: Corpus, seed: int, *, signs: bool = False) -> Model:
     trees, shfs = stages.train_stages(corpus.training, people, others, chooser, assemble, RULES, random)
     # The votes of many windows tie, so the first SHF's own value is added to rank those that passed.
     slope = 1 / (values(Shfs(shfs.patches[:1], shfs.confidences[:1]), people).std() + 1e-6)
-    extra = (trees.thresholds[:1], np.zeros((1, 2)), [slope], [-np.inf])
+    extra = (trees.thresholds[:1], np.zeros((1, 2)), np.array([slope]), np.array([-np.inf]))
     thresholds, leaves, slopes, floors = (
         np.concatenate(pair, dtype=np.float32) for pair in zip(trees[:4], extra, strict=True)
     )
