@@ -70,7 +70,8 @@ def train(corpus: Corpus, seed: int, *, signs: bool = False) -> Model:
     every = spatial_haar_like_features(len(top), [patch_confidence(confidence, svm.block) for svm in patches])
     labels = np.arange(len(people) + len(mixed)) < len(people)
     kept = clustering(np.hstack([values(every, people), values(every, mixed)]), labels)
-    pool = Shfs(every.patches[kept], every.confidences[kept])
+    # As with Haar-like features, a threshold may face either way; without that, boosting stalls on such similar SHFs.
+    pool = Shfs(np.tile(every.patches[kept], (2, 1)), np.vstack([every.confidences[kept], -every.confidences[kept]]))
 
     def chooser(windows: np.ndarray, labels: np.ndarray) -> stages.Chooser[int]:
         table = values(pool, windows)
