@@ -32,7 +32,7 @@ from passerby.training.corpus import Corpus
 SELECTED = 410  # section 2.1
 FROM_TOP, FROM_BOTTOM = 22, 14  # section 2.3
 SHF_COUNT = 193  # section 2.4
-RULES = stages.StageRules(least_detection=0.98, most_stages=12, most_weak=40, useless=0.9)
+RULES = stages.StageRules(least_detection=0.98, most_stages=12, most_weak=40)
 # The paper gives neither its SVMs' cost nor its blocks' norm. On held-out windows, L1-sqrt beat L2.
 SVM_COST = 0.1
 HARD_NEGATIVES = 1500

@@ -47,7 +47,6 @@ class StageRules(NamedTuple):
     least_detection: float
     most_stages: int
     most_weak: int  # in a stage
-    useless: float = MOST_FALSE_POSITIVES  # a stage that passes more than this of its negatives is the last
 
 
 def best_stump(values: np.ndarray, labels: np.ndarray, weights: np.ndarray, order: np.ndarray | None = None) -> Stump:
@@ -111,7 +110,7 @@ def train_stages(
     rules: StageRules,
     random: np.random.Generator,
 ) -> tuple[Trees, BlockShfs]:
-    """Stages are added until the pictures hold too few false positives, or a stage is useless."""
+    """Stages are added until the pictures hold too few false positives, or a stage cannot meet its rates."""
     weak: list[tuple[Feature, float, float]] = []
     floors: list[float] = []
     for number in range(1, rules.most_stages + 1):
@@ -123,7 +122,7 @@ def train_stages(
         cuts, leaves = np.array(thresholds, np.float32)[:, None], np.outer(votes, (-1, 1)).astype(np.float32)
         trees = Trees(cuts, leaves, np.zeros(len(weak), np.float32), np.array(floors, np.float32), staged=True)
         shfs = assemble(list(features))
-        if false_positives > rules.useless or number == rules.most_stages:
+        if false_positives > MOST_FALSE_POSITIVES or number == rules.most_stages:
             break
         people, others = (
             windows[samples.score_windows(trees, shfs, windows)[1] == len(weak)] for windows in (people, others)
