@@ -25,6 +25,7 @@ TALLEST_PERSON = 400
 PASS_REDUCTION = 4
 HANDOVER_HEIGHTS = (180, 280)  # between these, both passes report a person
 SMALLEST_INPUT_SIDE = 96
+ROUNDING = 0.35  # sides round down more often than up: 16:9 frames fall just on the half
 TILE, TILE_MARGIN = 2048, 192  # tiles bound the memory; the margin gives their edge cells context
 
 
@@ -59,7 +60,8 @@ class NetworkProposer:
 
     def _look(self, scene: Scene, scale: float, shortest: float, tallest: float) -> Detections:
         width, height = (
-            max(1, round(side * scale / COARSEST_STRIDE)) * COARSEST_STRIDE for side in (scene.width, scene.height)
+            max(1, int(side * scale / COARSEST_STRIDE + ROUNDING)) * COARSEST_STRIDE
+            for side in (scene.width, scene.height)
         )
         outputs = self._run(scene.at_size(width, height), scene.threads)
         logits, outputs = np.ascontiguousarray(outputs[:, :, 4]), outputs.reshape(-1, 5)
