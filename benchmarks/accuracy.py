@@ -117,13 +117,9 @@ def plot(completed, milliseconds, path):
         )
     for name, point in points.items():
         height = name.partition("=")[2]
-        axes.annotate(
-            f"{height} px" if height else name,
-            point,
-            (5, -11 if height else 5),
-            textcoords="offset points",
-            size=7 if height else 9,
-        )
+        offset, align = ((-6, -3), "right") if height or name.startswith("opencv") else ((5, 5), "left")
+        text = f"{height} px" if height else name
+        axes.annotate(text, point, offset, textcoords="offset points", size=7 if height else 9, ha=align)
     miss_rate_axis(axes)
     axes.set(
         xscale="log",

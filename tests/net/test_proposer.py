@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from support import finds_exactly
+from support import cli, finds_exactly
 
 from passerby import Detector, boxes
 from passerby.demo import Walker, street
@@ -38,3 +38,9 @@ def test_at_most_300_boxes(scene):
         )
         == 300
     )
+
+
+def test_detecting_leaves_no_telemetry_in_the_users_home(photo, tmp_path):
+    (home := tmp_path / "home").mkdir()
+    cli("detect", photo, env={"HOME": str(home)})
+    assert list(home.iterdir()) == []
