@@ -44,14 +44,14 @@ def _legs(model: Model) -> Pipeline:
     from passerby.legs.hypotheses import LegProposer
     from passerby.legs.kosecka_zhang import KoseckaZhang
     from passerby.legs.segments import Canny, ScaleSpace
-    from passerby.shf.parts import NearbyWindows
-    from passerby.shf.storage import load_scan
+    from passerby.shf.parts import NearbyWindows, SlidingWindows
 
     cascade = _shf(model)
+    assert isinstance(cascade.proposer, SlidingWindows)
     segments = ScaleSpace(KoseckaZhang(Canny(10, 25), straightness=12), person_pixels=40, reduction=1.6, shortest=6)
     proposer = LegProposer(segments, aspect=0.36)
     return replace(
-        cascade, proposer=proposer, verifiers=(Agreement(), NearbyWindows(load_scan(model)), *cascade.verifiers)
+        cascade, proposer=proposer, verifiers=(Agreement(), NearbyWindows(cascade.proposer), *cascade.verifiers)
     )
 
 

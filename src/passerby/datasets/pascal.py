@@ -19,12 +19,9 @@ BOX = re.compile(rf'Bounding box for object \d+ "([^"]*)"[^:]*:\s*{POINT}\s*-\s*
 
 def read_pascal(folder: Folder) -> Dataset | None:
     texts = folder.files(".txt")
-    label_folders = {path.parent for path in texts if _has_signature(path)}
-    files = [
-        path
-        for path in texts
-        if path.parent in label_folders and (_has_signature(path) or folder.picture(path.name, path))
-    ]
+    signed = set(filter(_has_signature, texts))
+    homes = {path.parent for path in signed}
+    files = [path for path in texts if path in signed or (path.parent in homes and folder.picture(path.name, path))]
     return Dataset(folder.path, "pascal", [_read_sample(path, folder) for path in files]) if files else None
 
 

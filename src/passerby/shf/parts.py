@@ -137,6 +137,7 @@ class CascadeVerifier:
     classifier: Classifier
 
     def __call__(self, scene: Scene, candidates: Detections) -> Detections:
+        octaves(scene)  # before the threads start, so that they share it
         regions = regions_around(candidates.xyxy, self.classifier.window, margin=0)
         # Dealt out in turn, since the best boxes, which come first, go deepest.
         count = max(min(scene.threads, len(regions)), -(-len(regions) // MOST_BOXES_AT_ONCE))

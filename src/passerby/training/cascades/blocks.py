@@ -91,13 +91,11 @@ def block_features(integrals: np.ndarray, block: Block, rooted: bool) -> np.ndar
     return features
 
 
-def linear_svm(
-    features: np.ndarray, labels: np.ndarray, cost: float, weights: np.ndarray | None = None
-) -> tuple[np.ndarray, float]:
+def linear_svm(features: np.ndarray, labels: np.ndarray, cost: float) -> tuple[np.ndarray, float]:
     """Weights and bias. Centred features converge in a fraction of the passes."""
     mean = features.mean(axis=0)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        svm = LinearSVC(C=cost, dual=True, tol=0.1, max_iter=100, random_state=0).fit(features - mean, labels, weights)
+        svm = LinearSVC(C=cost, dual=True, tol=0.1, max_iter=100, random_state=0).fit(features - mean, labels)
     return svm.coef_[0].astype(np.float32), float(svm.intercept_[0] - svm.coef_[0] @ mean)
 
 
