@@ -12,7 +12,7 @@ from passerby.legs.segments import ScaleSpace, lsd
 
 if __name__ == "__main__":
     given = arguments(__doc__)
-    scene = passerby.Detector("legs-paper").scene(with_people(given.dataset, 1)[0])[0]
+    scene = passerby.Detector("legs").scene(with_people(given.dataset, 1)[0])[0]
     figure = Figure((13, 5), layout="constrained")
     for axes, (title, finder) in zip(
         figure.subplots(1, 3),
