@@ -6,7 +6,7 @@ from hypothesis import settings
 from support import walking_frames, write_video
 
 from passerby.demo import street
-from passerby.media.drawing import save_picture
+from passerby.outputs.drawing import save_picture
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # on a busy machine, the threads of PyTorch mostly wait for each other
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)

@@ -11,7 +11,7 @@ import numpy as np
 
 from passerby import boxes
 from passerby.demo import Walker, street
-from passerby.media.drawing import save_picture
+from passerby.outputs.drawing import save_picture
 
 COMMAND = [sys.executable, "-m", "passerby"]
 

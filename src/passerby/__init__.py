@@ -7,18 +7,18 @@ if TYPE_CHECKING:
     from passerby.counting.counter import Counter as Counter
     from passerby.counting.shapes import Line as Line
     from passerby.counting.shapes import Zone as Zone
-    from passerby.counting.tracker import Tracker as Tracker
     from passerby.datasets.layouts import open_dataset as open_dataset
     from passerby.detections import Detections as Detections
     from passerby.detector import Detector as Detector
     from passerby.errors import InputError as InputError
     from passerby.evaluation.scoring import evaluate as evaluate
-    from passerby.media.drawing import draw as draw
-    from passerby.media.pictures import read_picture as read_picture
-    from passerby.media.sources import frames as frames
     from passerby.merging import Merge as Merge
+    from passerby.outputs.drawing import draw as draw
     from passerby.pipeline import Pipeline as Pipeline
     from passerby.scene import Scene as Scene
+    from passerby.sources.opening import frames as frames
+    from passerby.sources.pictures import read_picture as read_picture
+    from passerby.tracking.tracker import Tracker as Tracker
     from passerby.training.recipes import train as train
 
 __version__ = "0.1.0"
@@ -33,13 +33,13 @@ _HOMES = {
     "Merge": "merging",
     "Pipeline": "pipeline",
     "Scene": "scene",
-    "Tracker": "counting.tracker",
+    "Tracker": "tracking.tracker",
     "Zone": "counting.shapes",
-    "draw": "media.drawing",
+    "draw": "outputs.drawing",
     "evaluate": "evaluation.scoring",
-    "frames": "media.sources",
+    "frames": "sources.opening",
     "open_dataset": "datasets.layouts",
-    "read_picture": "media.pictures",
+    "read_picture": "sources.pictures",
     "train": "training.recipes",
 }
 __all__ = list(_HOMES)

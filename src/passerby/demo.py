@@ -9,7 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from passerby.media.drawing import save_picture
+from passerby.outputs.drawing import save_picture
 
 COATS = ((150, 35, 40), (35, 60, 120), (40, 45, 50), (45, 95, 65), (125, 80, 40), (90, 50, 110))
 TROUSERS = ((35, 45, 75), (30, 30, 35), (70, 62, 55))

@@ -8,12 +8,12 @@ from pathlib import Path
 from passerby import boxes
 from passerby.detections import Detections
 from passerby.errors import InputError
-from passerby.media.frame import Frame
-from passerby.media.pictures import PictureLike, read_reduced
 from passerby.methods import DEFAULT_METHOD, arrange, with_providers
 from passerby.model_file import Model
 from passerby.pipeline import Pipeline
 from passerby.scene import Scene, available_cores
+from passerby.sources.frame import Frame
+from passerby.sources.pictures import PictureLike, read_reduced
 
 MOST_DEFAULT_THREADS = 4  # a picture is a few milliseconds of work, too little to share among more
 # A person of `min_height` may get a somewhat shorter box, so only boxes well below it are dropped.

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.io import savemat
 
 from passerby import InputError, open_dataset
-from passerby.media.drawing import save_picture
+from passerby.outputs.drawing import save_picture
 
 BOX = [[10, 20, 40, 100]]
 PASCAL = """# Compatible with PASCAL Annotation Version 1.00

@@ -8,11 +8,11 @@ from pathlib import Path
 from passerby.batch.job import Job
 from passerby.batch.plan import Task, result_writer
 from passerby.counting.counter import Counter, Event
-from passerby.counting.logs import EventLog, IntervalLog
-from passerby.counting.overlay import Overlay
 from passerby.detections import Detections
-from passerby.media.frame import Frame
-from passerby.media.results import Record, open_text
+from passerby.outputs.logs import EventLog, IntervalLog
+from passerby.outputs.overlay import Overlay
+from passerby.outputs.results import Record, open_text
+from passerby.sources.frame import Frame
 
 DETAIL = 1.8  # over that of detection: a count needs people who walk together told apart
 

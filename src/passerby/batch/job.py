@@ -14,14 +14,14 @@ from passerby.counting.shapes import Zone
 from passerby.detections import Detections
 from passerby.detector import Detector
 from passerby.errors import InputError
-from passerby.media.drawing import draw, save_picture
-from passerby.media.frame import Frame
-from passerby.media.results import Record, to_record
-from passerby.media.sources import frames
+from passerby.outputs.drawing import draw, save_picture
+from passerby.outputs.results import Record, to_record
 from passerby.progress import note
+from passerby.sources.frame import Frame
+from passerby.sources.opening import frames
 
 if TYPE_CHECKING:
-    from passerby.media.video_writer import VideoWriter
+    from passerby.outputs.video_writer import VideoWriter
 
 Watcher = Callable[[Frame, Detections], object]
 Painter = Callable[[np.ndarray, Detections, float], None]
@@ -39,7 +39,7 @@ class _Drawing:
         if frame.time is None:
             save_picture(canvas, self._path)
             return
-        from passerby.media.video_writer import VideoWriter
+        from passerby.outputs.video_writer import VideoWriter
 
         if self._paint:
             self._paint(canvas, people, frame.time)
@@ -84,7 +84,7 @@ class Job:
     def _finder(self, task: Task) -> Callable[[Frame], Detections]:
         if not self.track or task.still:
             return lambda frame: self._detect(self.detector, frame)
-        from passerby.counting.tracker import LOWEST_USEFUL_SCORE, Tracker
+        from passerby.tracking.tracker import LOWEST_USEFUL_SCORE, Tracker
 
         eager = self.detector.with_settings(threshold=min(LOWEST_USEFUL_SCORE, self.detector.threshold))
         tracker = Tracker(self.detector.threshold)

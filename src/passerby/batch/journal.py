@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from passerby.errors import InputError, blaming
-from passerby.media.results import Record
-from passerby.media.sources import is_still
+from passerby.outputs.results import Record
+from passerby.sources.opening import is_still
 
 
 class Journal:

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from passerby.errors import InputError
-from passerby.media.pictures import HEIF_SUFFIXES, PICTURE_SUFFIXES
-from passerby.media.results import FILE_FORMATS, Write, yolo_labels
-from passerby.media.sources import expand, is_live, is_still, public_name, read_sequence
+from passerby.outputs.results import FILE_FORMATS, Write, yolo_labels
+from passerby.sources.opening import expand, is_live, is_still, public_name
+from passerby.sources.pictures import HEIF_SUFFIXES, PICTURE_SUFFIXES
+from passerby.sources.sequence import read_sequence
 
 DRAWN_VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv")
 

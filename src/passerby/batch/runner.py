@@ -9,8 +9,8 @@ from passerby.batch.journal import Journal
 from passerby.batch.plan import Task, result_writer
 from passerby.batch.workers import outcomes
 from passerby.errors import InputError
-from passerby.media.results import Record
-from passerby.media.sources import is_live
+from passerby.outputs.results import Record
+from passerby.sources.opening import is_live
 
 
 def run(

@@ -14,8 +14,8 @@ from dataclasses import replace
 from passerby.batch.job import Job
 from passerby.batch.plan import Task
 from passerby.errors import InputError, blaming, import_extra
-from passerby.media.results import Record
-from passerby.media.sources import public_name
+from passerby.outputs.results import Record
+from passerby.sources.opening import public_name
 
 PICTURES_PER_CHUNK = 32  # enough to outweigh sending the model along
 CHUNKS_AHEAD_PER_WORKER = 4

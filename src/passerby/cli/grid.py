@@ -12,8 +12,8 @@ def grid(
     from contextlib import closing
 
     from passerby.files import refuse_overwriting
-    from passerby.media.drawing import save_picture, with_grid
-    from passerby.media.sources import frames
+    from passerby.outputs.drawing import save_picture, with_grid
+    from passerby.sources.opening import frames
 
     with closing(frames(source)) as video:
         frame = next(video)

@@ -1,1 +1,1 @@
-"""Following people from frame to frame, and counting them."""
+"""Counting tracked people at lines and in zones."""

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from passerby.counting.feet import Feet
 from passerby.counting.passage import Passage
 from passerby.counting.shapes import Line, Zone
-from passerby.counting.tracker import COVERED_SECONDS, LOST_SECONDS
 from passerby.detections import Detections
 from passerby.errors import InputError
+from passerby.tracking.tracker import COVERED_SECONDS, LOST_SECONDS
 
 ZONE_MARGIN = 0.05  # body heights; a person leaves only when this far outside, so that dithering does not count
 

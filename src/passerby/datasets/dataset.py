@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from passerby.errors import InputError
-from passerby.media.pictures import read_picture
-from passerby.media.sources import frames
+from passerby.sources.opening import frames
+from passerby.sources.pictures import read_picture
 
 PERSON_NAMES = frozenset({"person", "persons", "people", "pedestrian", "pedestrians", "human"})
 

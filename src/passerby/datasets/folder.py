@@ -6,7 +6,7 @@ from pathlib import Path, PureWindowsPath
 
 from passerby.errors import InputError
 from passerby.files import files_under
-from passerby.media.pictures import PICTURE_SUFFIXES
+from passerby.sources.pictures import PICTURE_SUFFIXES
 
 LABEL_SUFFIXES = {".txt", ".xml", ".json", ".vbb", ".seq", ".yaml", ".yml", ".names"}
 # Beside the pictures these hold files of the same names that are not photos.

@@ -12,7 +12,8 @@ from passerby.datasets.pascal import read_pascal
 from passerby.datasets.voc import read_voc
 from passerby.datasets.yolo import read_yolo
 from passerby.errors import InputError
-from passerby.media.sources import VIDEO_SUFFIXES, frames
+from passerby.sources.kinds import VIDEO_SUFFIXES
+from passerby.sources.opening import frames
 
 # Formats with a sure sign come first: any text file beside a picture could be YOLO's.
 READERS = (read_caltech, read_mot, read_pascal, read_voc, read_coco, read_yolo)

@@ -9,7 +9,7 @@ from passerby.datasets.dataset import Dataset, Sample, box_fields
 from passerby.datasets.folder import Folder
 from passerby.datasets.tables import number_rows, rows_by_frame
 from passerby.errors import InputError, blaming
-from passerby.media.sources import read_sequence
+from passerby.sources.sequence import read_sequence
 
 PEDESTRIAN = 1
 DISTRACTORS = (2, 7, 8, 12)  # on a vehicle, static, lookalike, reflection

@@ -11,7 +11,7 @@ from passerby.datasets.folder import Folder
 from passerby.datasets.tables import number_rows
 from passerby.errors import InputError, blaming
 from passerby.files import read_bytes, read_text
-from passerby.media.pictures import picture_size
+from passerby.sources.pictures import picture_size
 
 NAME_LISTS = ("classes.txt", "obj.names", "labels/classes.txt")
 MOST_YAML_BYTES = 2**20

@@ -19,7 +19,7 @@ from passerby.evaluation.matching import FALSE_POSITIVE
 from passerby.evaluation.plots import curves_figure
 from passerby.evaluation.scoring import Evaluation
 from passerby.files import replacing
-from passerby.media.drawing import outline
+from passerby.outputs.drawing import outline
 
 GALLERY_SIZE = 16
 TILE_WIDTH, TILE_HEIGHT, BOX_HEIGHT = 120, 180, 130

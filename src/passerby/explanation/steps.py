@@ -15,8 +15,8 @@ from passerby.evaluation.plots import plain
 from passerby.explanation.cascades import cascade_panels
 from passerby.legs.hypotheses import LegProposer
 from passerby.legs.segments import Canny, Segments
-from passerby.media.pictures import PictureLike
 from passerby.scene import Scene
+from passerby.sources.pictures import PictureLike
 
 Panel = tuple[str, Callable[[Axes], object]]
 COLUMNS = 4

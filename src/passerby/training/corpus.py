@@ -13,9 +13,9 @@ from passerby import boxes
 from passerby.datasets.dataset import Dataset, Sample
 from passerby.detections import Detections
 from passerby.errors import InputError
-from passerby.media.pictures import read_picture
 from passerby.merging import Merge
 from passerby.progress import track
+from passerby.sources.pictures import read_picture
 from passerby.training.teacher import Teacher, picture_key
 
 CONFIDENT = 0.9  # the teacher's people from this score on are targets

@@ -1,44 +1,27 @@
 """What a user's SOURCE is, and its frames."""
 
-import configparser
 import math
 import os
 import re
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
-from passerby.errors import InputError, blaming
-from passerby.files import files_under, read_text
-from passerby.media.frame import Frame
-from passerby.media.pictures import PICTURE_SUFFIXES, picture_size, read_reduced
-from passerby.media.seq import seq_frames
+from passerby.errors import InputError
+from passerby.files import files_under
+from passerby.sources.frame import Frame
+from passerby.sources.kinds import VIDEO_SUFFIXES
+from passerby.sources.pictures import PICTURE_SUFFIXES, picture_size, read_reduced
+from passerby.sources.seq import seq_frames
+from passerby.sources.sequence import is_sequence, read_sequence
 
-VIDEO_SUFFIXES = frozenset(
-    ".mp4 .m4v .mov .mkv .webm .avi .mpg .mpeg .ts .mts .m2ts .wmv .flv .3gp .ogv .h264 .seq".split()
-)
 ADDRESS = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Sequence:
-    """A folder of frames, or the video that stands in for them."""
-
-    pictures: list[Path]
-    video: Path | None
-    fps: float | None
-    length: int | None
 
 
 def is_live(source: str) -> bool:
     """Whether it is a stream's address, or a camera's number or device."""
     is_camera = source.startswith("/dev/video") or (source.isdecimal() and not Path(source).exists())
     return is_camera or bool(ADDRESS.match(source))
-
-
-def is_sequence(path: Path) -> bool:
-    """Whether it is a folder in the MOTChallenge layout."""
-    return (path / "seqinfo.ini").is_file() or (path / "img1").is_dir()
 
 
 def is_still(source: str) -> bool:
@@ -55,19 +38,6 @@ def public_name(source: str) -> str:
     if at and re.search(r"^[^:]*(:\d+)?/.*=", place):  # or the @ is in the query, and what follows it is secret
         return f"{scheme[0]}hidden"
     return scheme[0] + re.split(r"[?#]|(?<=[/&;_])(?:user|pass|pwd|token)\w*=", after, flags=re.IGNORECASE)[0]
-
-
-def read_sequence(folder: Path) -> Sequence:
-    info_file = folder / "seqinfo.ini"
-    with blaming(info_file):
-        parser = configparser.ConfigParser(interpolation=None)
-        parser.read_string(read_text(info_file) if info_file.is_file() else "")
-        fps = parser.getfloat("Sequence", "frameRate", fallback=None)
-        length = parser.getint("Sequence", "seqLength", fallback=None)
-        home = folder / parser.get("Sequence", "imDir", fallback="img1") if is_sequence(folder) else folder
-    pictures = files_under(home, PICTURE_SUFFIXES)
-    videos = files_under(folder, VIDEO_SUFFIXES) if is_sequence(folder) and not pictures else []
-    return Sequence(pictures, videos[0] if videos else None, fps, length)
 
 
 def expand(source: str, *, folders_are_clips: bool = False) -> list[str]:
@@ -104,7 +74,7 @@ def frames(
         raise InputError(f"the frame rate must be above 0, not {fps}")
     source = str(source)
     if is_live(source):
-        from passerby.media.live import live_frames
+        from passerby.sources.live import live_frames
 
         yield from live_frames(source, public_name(source), timeout)
         return
@@ -125,7 +95,7 @@ def _stored_frames(path: Path) -> Iterator[Frame]:
     elif path.suffix.lower() == ".seq":
         yield from seq_frames(path)
     elif path.suffix.lower() in VIDEO_SUFFIXES:
-        from passerby.media.video import video_frames
+        from passerby.sources.video import video_frames
 
         yield from video_frames(path)
     else:

@@ -13,8 +13,8 @@ from av.container import InputContainer
 from PIL import Image
 
 from passerby.errors import InputError, blaming
-from passerby.media.frame import Frame
 from passerby.scene import MOST_DIRECT_REDUCTION, available_cores
+from passerby.sources.frame import Frame
 
 # A file that ends this many seconds before the end that it declares was cut off.
 MOST_MISSING_SECONDS = 0.5
@@ -46,7 +46,7 @@ def decode(container: InputContainer, source: str, threads: str) -> Iterator[Fra
     period = 1 / float(stream.guessed_rate or FALLBACK_FPS)
     start, time = None, -period
     for index, decoded in enumerate(_whole_frames(container)):
-        if decoded.pts is None:
+        if decoded.time is None:
             time += period
         else:
             start = decoded.time if start is None else start
@@ -63,7 +63,7 @@ def _whole_frames(container: InputContainer) -> Iterator[av.VideoFrame]:
     for packet in container.demux():
         if packet.pts is not None and packet.time_base:
             end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
-        if packet.stream.index != stream.index:
+        if packet.stream is not stream:
             continue
         packets += packet.size > 0
         try:

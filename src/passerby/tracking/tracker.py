@@ -8,9 +8,9 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from passerby import boxes
-from passerby.counting.motion import MEASUREMENT_NOISE, Motion
 from passerby.detections import Detections
 from passerby.errors import InputError
+from passerby.tracking.motion import MEASUREMENT_NOISE, Motion
 
 LOWEST_USEFUL_SCORE = 0.1
 LENIENCE = 0.85  # of the detector's threshold: a track must be seen repeatedly, so it can start from a lower score

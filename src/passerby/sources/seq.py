@@ -14,8 +14,8 @@ import numpy as np
 from PIL import Image
 
 from passerby.errors import InputError, blaming
-from passerby.media.frame import Frame
-from passerby.media.pictures import read_picture
+from passerby.sources.frame import Frame
+from passerby.sources.pictures import read_picture
 
 MAGIC = 0xFEED
 HEADER = struct.Struct("<I544x2I8x3I4xId432x")

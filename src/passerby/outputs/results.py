@@ -11,7 +11,7 @@ from typing import Any, TextIO
 
 from passerby.detections import Detections
 from passerby.errors import InputError
-from passerby.media.frame import Frame
+from passerby.sources.frame import Frame
 
 Record = dict[str, Any]
 """One picture's or frame's line of JSON Lines."""

@@ -5,7 +5,7 @@ import pytest
 from support import cli, finds_exactly, json_lines, walking_frames, write_video
 
 from passerby import Detector, InputError, frames
-from passerby.media.drawing import save_picture
+from passerby.outputs.drawing import save_picture
 
 
 @pytest.mark.parametrize("degrees", [90, 180, 270])

@@ -19,7 +19,7 @@ import pytest
 from support import COMMAND, cli, json_lines, walking_frames, write_video
 
 from passerby import frames
-from passerby.media.sources import public_name
+from passerby.sources.opening import public_name
 
 PASSWORD, FPS = "hunter2", 25
 

@@ -10,9 +10,9 @@ import av
 from av.container import InputContainer
 
 from passerby.errors import InputError, blaming
-from passerby.media.frame import Frame
-from passerby.media.video import decode
 from passerby.progress import note
+from passerby.sources.frame import Frame
+from passerby.sources.video import decode
 
 FIRST_WAIT, LONGEST_WAIT = 0.25, 8.0  # seconds between attempts to reconnect
 

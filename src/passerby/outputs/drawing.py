@@ -10,7 +10,7 @@ from PIL import Image
 from passerby.detections import Detections
 from passerby.errors import blaming
 from passerby.files import replacing
-from passerby.media.pictures import PictureLike, read_picture
+from passerby.sources.pictures import PictureLike, read_picture
 
 Colour = tuple[int, int, int]
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from passerby import boxes
 from passerby.counting.counter import Counter
-from passerby.counting.tracker import LOST_SECONDS
 from passerby.detections import Detections
-from passerby.media.drawing import colour_of, stroke_width, write_label
+from passerby.outputs.drawing import colour_of, stroke_width, write_label
+from passerby.tracking.tracker import LOST_SECONDS
 
 LINE_COLOUR, ZONE_COLOUR = (255, 220, 0), (0, 200, 255)
 MOST_TRAIL_POINTS = 6000

@@ -1,1 +1,0 @@
-"""Pictures, video, drawing and result files."""

@@ -1,0 +1,1 @@
+"""Everything that is written: result files, logs and drawings."""

@@ -1,0 +1,1 @@
+"""Pictures, video and cameras, as frames on one clock."""

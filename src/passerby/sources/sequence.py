@@ -1,0 +1,38 @@
+"""Folders of frames, plain or in the MOTChallenge layout."""
+
+import configparser
+from dataclasses import dataclass
+from pathlib import Path
+
+from passerby.errors import blaming
+from passerby.files import files_under, read_text
+from passerby.sources.kinds import VIDEO_SUFFIXES
+from passerby.sources.pictures import PICTURE_SUFFIXES
+
+
+@dataclass(frozen=True)
+class Sequence:
+    """A folder of frames, or the video that stands in for them."""
+
+    pictures: list[Path]
+    video: Path | None
+    fps: float | None
+    length: int | None
+
+
+def is_sequence(path: Path) -> bool:
+    """Whether it is a folder in the MOTChallenge layout."""
+    return (path / "seqinfo.ini").is_file() or (path / "img1").is_dir()
+
+
+def read_sequence(folder: Path) -> Sequence:
+    info_file = folder / "seqinfo.ini"
+    with blaming(info_file):
+        parser = configparser.ConfigParser(interpolation=None)
+        parser.read_string(read_text(info_file) if info_file.is_file() else "")
+        fps = parser.getfloat("Sequence", "frameRate", fallback=None)
+        length = parser.getint("Sequence", "seqLength", fallback=None)
+        home = folder / parser.get("Sequence", "imDir", fallback="img1") if is_sequence(folder) else folder
+    pictures = files_under(home, PICTURE_SUFFIXES)
+    videos = files_under(folder, VIDEO_SUFFIXES) if is_sequence(folder) and not pictures else []
+    return Sequence(pictures, videos[0] if videos else None, fps, length)
