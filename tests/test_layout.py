@@ -23,6 +23,7 @@ RANKS = (
     "scene merging model_file compiling",
     "detections boxes files progress",
     "errors",
+    "addresses",
 )
 
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
-from passerby.progress import note
+from passerby.progress import inform
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -33,7 +33,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     def on_start(self, started: Any) -> None:
         if not self.announced and started.data["dispatcher"].py_func.__module__.startswith("passerby."):
             self.announced = True
-            note("Compiling passerby's kernels for this processor. This takes some seconds, and is cached.")
+            inform("Compiling passerby's kernels for this processor. This takes some seconds, and is cached.")
 
     def on_end(self, ended: Any) -> None:
         pass

@@ -97,7 +97,9 @@ def load_model(method: str | Path) -> Model:
 def arrange(method: str | Path | Model) -> Pipeline:
     """The pipeline of a named method, a model file or a model."""
     model = method if isinstance(method, Model) else load_model(method)
-    with blaming(f"{model.method if method is model else method}: not a usable model"):
+    with blaming(
+        f"{model.method if method is model else method}: not a usable model", LookupError, TypeError, ValueError
+    ):
         if model.method not in ARRANGEMENTS:
             raise InputError(f"its method {model.method!r} is unknown; upgrade passerby to run it")
         return ARRANGEMENTS[model.method](model)

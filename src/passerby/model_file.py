@@ -40,7 +40,7 @@ class Model:
 
     @staticmethod
     def load(path: str | Path) -> "Model":
-        with blaming(f"{path}: not a usable model file"):
+        with blaming(f"{path}: not a usable model file", Exception):  # zipfile and NumPy raise all kinds
             arrays = _read_arrays(Path(path))
             header = json.loads(arrays.pop("header").tobytes())
             if header["format_version"] != FORMAT_VERSION:

@@ -1,27 +1,37 @@
-"""Progress bars and notes, on standard error so that standard output stays clean."""
+"""What the library has to say while it works. It all goes through the logger named "passerby"."""
 
+import logging
 import sys
 import time
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
+from passerby.addresses import without_secrets
+
 Item = TypeVar("Item")
 
+LOGGER = logging.getLogger("passerby")
 SECONDS_BETWEEN_LOG_LINES = 30
 
 
 def note(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    """Warn of something that bears on the result."""
+    LOGGER.warning(without_secrets(message))
+
+
+def inform(message: str) -> None:
+    """Tell how the work is going."""
+    LOGGER.info(without_secrets(message))
 
 
 def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
-    """The items, behind a bar on a terminal, or with a line now and then in a log."""
-    if not sys.stderr.isatty():
+    """The items, with a line of progress now and then, or behind a bar on a terminal if progress is logged at all."""
+    if not (LOGGER.isEnabledFor(logging.INFO) and sys.stderr.isatty()):
         due = time.monotonic() + SECONDS_BETWEEN_LOG_LINES
         for done, item in enumerate(items):
             if time.monotonic() > due:
                 due = time.monotonic() + SECONDS_BETWEEN_LOG_LINES
-                note(f"{description}: {done}" + (f" of {total}" if total else ""))
+                inform(f"{description}: {done}" + (f" of {total}" if total else ""))
             yield item
         return
 

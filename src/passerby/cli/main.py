@@ -1,26 +1,56 @@
-"""The `passerby` command. Commands import the library when they run, so that help is instant."""
+"""The `passerby` command. Commands import the library when they run, so that help is instant.
+
+Whatever is global to the process is set here, and never in the library.
+"""
 
 import atexit
 import gc
+import io
+import logging
 import os
-import signal
 import sys
 import warnings
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from passerby import __version__
+from passerby.addresses import without_secrets
 from passerby.cli.count import count
 from passerby.cli.detect import detect
 from passerby.cli.evaluate import evaluate
 from passerby.cli.explain import explain
 from passerby.cli.grid import grid
+from passerby.cli.signals import end_as_on_ctrl_c
 from passerby.cli.train import train
 from passerby.errors import InputError
-from passerby.progress import note
+from passerby.progress import LOGGER, note
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            if hasattr(error, "message"):  # a usage error, which quotes the words at fault
+                error.message = without_secrets(str(error.message))
+            raise
+
+
+class _StandardError(logging.Handler):
+    """Looks up `sys.stderr` for each message, since a progress bar replaces it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            print(self.format(record), file=sys.stderr, flush=True)
+        except OSError:  # the terminal has been closed, and the files must still be finished
+            self.handleError(record)
+
+
+app = typer.Typer(
+    cls=_Commands, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 for command in (detect, count, grid, evaluate, train, explain):
     app.command()(command)
 
@@ -34,11 +64,7 @@ def _root(version: Annotated[bool, typer.Option("--version", help="Print the ver
 
 
 def main() -> None:
-    # Searching the libraries' objects for cycles, while importing and again at exit, is a fifth of a short run.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a service being stopped closes its files, as on Ctrl-C
-    warnings.filterwarnings("ignore", module="PIL")  # about large pictures and odd metadata that it reads anyway
+    _set_up_process()
     try:
         app()
     except InputError as error:
@@ -50,3 +76,15 @@ def main() -> None:
     except MemoryError:
         note("error: out of memory; a larger --min-height needs less")
         sys.exit(1)
+
+
+def _set_up_process() -> None:
+    # Searching the libraries' objects for cycles, while importing and again at exit, is a fifth of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    end_as_on_ctrl_c()
+    warnings.filterwarnings("ignore", module="PIL")  # about large pictures and odd metadata that it reads anyway
+    LOGGER.addHandler(_StandardError())
+    LOGGER.setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may lie outside the console's encoding

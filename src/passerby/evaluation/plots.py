@@ -52,5 +52,5 @@ def curves_figure(evaluations: Sequence[Evaluation]) -> Figure:
 
 
 def save_figure(figure: Figure, path: Path) -> None:
-    with blaming(path), replacing(path) as draft:
+    with blaming(path, ValueError), replacing(path) as draft:
         figure.savefig(draft, format=path.suffix[1:], dpi=110)

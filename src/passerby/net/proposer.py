@@ -110,5 +110,5 @@ def _session(graph: bytes, providers: tuple[str, ...], threads: int, process_id:
     options.intra_op_num_threads, options.log_severity_level = threads, 3
     # Between pictures the cores belong to the caller, who is probably decoding the next.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    with blaming("the model's network cannot be loaded"):
+    with blaming("the model's network cannot be loaded", Exception):  # ONNX Runtime's errors share no other base
         return onnxruntime.InferenceSession(graph, options, providers=providers)

@@ -75,5 +75,5 @@ def with_grid(pixels: np.ndarray) -> np.ndarray:
 
 
 def save_picture(pixels: np.ndarray, path: Path) -> None:
-    with blaming(path), replacing(path) as draft:
+    with blaming(path, ValueError), replacing(path) as draft:
         Image.fromarray(pixels).save(draft, quality=90)

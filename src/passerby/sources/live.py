@@ -20,7 +20,7 @@ FIRST_WAIT, LONGEST_WAIT = 0.25, 8.0  # seconds between attempts to reconnect
 def live_frames(source: str, name: str, timeout: float) -> Iterator[Frame]:
     """`name` is the source without its secrets. A source that cannot be opened the first time is an error."""
     try:
-        with blaming(name):
+        with blaming(name, av.FFmpegError):
             container = _connect(source, timeout)
             if container.duration:  # a file on a web server: it has an end, and can wait for us
                 with container:
@@ -72,7 +72,10 @@ class _Reader(threading.Thread):
         while not self.stopping.is_set():
             count, reason = self._count, "the stream ended"
             try:
-                with blaming("it failed"), container or _connect(self._source, self._timeout) as connected:
+                with (
+                    blaming("it failed", av.FFmpegError),
+                    container or _connect(self._source, self._timeout) as connected,
+                ):
                     self._read(connected)
             except InputError as error:
                 reason = str(error)

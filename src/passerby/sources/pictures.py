@@ -31,7 +31,7 @@ def read_picture(picture: PictureLike) -> np.ndarray:
 def read_reduced(picture: PictureLike, needed_scale: NeededScale) -> tuple[np.ndarray, tuple[int, int]]:
     """The pixels, reduced if that saves decoding time, and the upright picture's full width and height."""
     if isinstance(picture, str | os.PathLike):
-        with blaming(os.fspath(picture)), _open(Path(picture)) as image:
+        with blaming(os.fspath(picture), Exception), _open(Path(picture)) as image:
             size = _upright_size(image)
             scale = needed_scale(*size)
             if image.width * image.height > MOST_PIXELS_IN_FULL and scale < 1:
@@ -45,7 +45,7 @@ def read_reduced(picture: PictureLike, needed_scale: NeededScale) -> tuple[np.nd
 
 def picture_size(path: Path) -> tuple[int, int]:
     """The upright width and height, from the header alone."""
-    with blaming(path), _open(path) as image:
+    with blaming(path, Exception), _open(path) as image:
         return _upright_size(image)
 
 

@@ -85,7 +85,7 @@ def _read_at(file: BinaryIO, start: int, length: int, file_size: int) -> bytes:
 
 
 def _decode(record: bytes, header: Header, place: str, scale: float) -> np.ndarray:
-    with blaming(place):
+    with blaming(place, Exception):
         if header.image_format in RAW_CHANNELS:
             pixels = read_picture(np.frombuffer(record, np.uint8).reshape(header.height, header.width, -1)[:, :, ::-1])
         else:

@@ -27,7 +27,7 @@ def is_sequence(path: Path) -> bool:
 
 def read_sequence(folder: Path) -> Sequence:
     info_file = folder / "seqinfo.ini"
-    with blaming(info_file):
+    with blaming(info_file, configparser.Error, ValueError):
         parser = configparser.ConfigParser(interpolation=None)
         parser.read_string(read_text(info_file) if info_file.is_file() else "")
         fps = parser.getfloat("Sequence", "frameRate", fallback=None)

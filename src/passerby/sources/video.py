@@ -26,7 +26,7 @@ MOST_DECODING_THREADS = 8
 def video_frames(path: Path) -> Iterator[Frame]:
     """Every frame. A file that was cut off gives the frames before the cut, and then an error."""
     # An absolute path keeps FFmpeg from taking a name with a colon for a protocol.
-    with blaming(path), av.open(str(path.absolute())) as container:
+    with blaming(path, av.FFmpegError), av.open(str(path.absolute())) as container:
         frame = None
         for frame in decode(container, str(path), threads="AUTO"):
             yield frame

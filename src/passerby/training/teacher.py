@@ -30,7 +30,7 @@ class Teacher:
 
     def __init__(self, cache: Path) -> None:
         self._cache = cache
-        with blaming(f"{cache}: not a cache of labels"):
+        with blaming(f"{cache}: not a cache of labels", ValueError, AttributeError):
             lines = cache.read_text().split() if cache.exists() else []
             # A line that an interruption cut short is labelled again.
             whole = [line for line in lines if line.endswith("}") or not line.startswith('{"')]

@@ -100,7 +100,7 @@ def from_onnx(graph: bytes, pixels: torch.Tensor) -> Network:
     Folding lost the normalisation's statistics, so they are measured again on `pixels`, a batch of training crops.
     """
     network = Network().eval()
-    with blaming("the model to start from is not a network of this shape"):
+    with blaming("the model to start from is not a network of this shape", Exception):
         stored = onnx.load_from_string(graph).graph.initializer
         constants = {tensor.name: torch.tensor(numpy_helper.to_array(tensor)) for tensor in stored}
         network.head.load_state_dict({"weight": constants["head.weight"].T, "bias": constants["head.bias"]})

@@ -104,7 +104,7 @@ def _resume(checkpoint: Path, run: str, stateful: list[Any]) -> tuple[int, np.nd
     """Load the checkpoint, if there is one, and give the next step and its round's mistakes."""
     if not checkpoint.exists():
         return 0, NO_MISTAKES
-    with blaming(checkpoint):
+    with blaming(checkpoint, Exception):
         saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
         if saved["run"] != run:
             raise InputError("it belongs to a run with other data or settings; delete it, or choose another output")
