@@ -15,7 +15,7 @@ import numpy as np
 from common import COMMAND, DATA, load_peer, median_seconds, photo, print_table, run
 
 import passerby
-from passerby.datasets.tables import number_table
+from passerby.parsing.tables import number_table
 
 VIDEO = DATA / "mot/MOT16-09/video.mp4"
 PETS = DATA / "mot/PETS09-S2L1"

@@ -70,7 +70,6 @@ def test_detections_index_iterate_and_may_be_empty():
 
 
 def test_to_supervision():
-    pytest.importorskip("supervision", reason="needs supervision, which replaces the headless OpenCV")
     converted = Detections([[0, 0, 1, 2]], [0.5], np.array([7])).to_supervision()
     assert (converted.xyxy.tolist(), converted.confidence[0], converted.tracker_id[0]) == ([[0, 0, 1, 2]], 0.5, 7)
     assert len(Detections().to_supervision()) == 0

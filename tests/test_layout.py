@@ -19,7 +19,7 @@ RANKS = (
     "methods",
     "pipeline",
     "legs shf net",
-    "sources",
+    "sources parsing",
     "scene merging model_file compiling",
     "detections boxes files progress",
     "errors",

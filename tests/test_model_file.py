@@ -43,7 +43,7 @@ def test_a_model_and_results_that_version_1_stored_still_open(scene, tmp_path):
     assert finds_exactly(Detector(STORED / "hog-version-1.npz").detect(scene[0]), scene[1], overlap=0.5)
     (people,) = read_results(
         STORED / "results-version-1.jsonl", Dataset(tmp_path, "pictures", [Sample("street.png", None)])
-    )
+    ).detections
     assert finds_exactly(people, scene[1])
 
 

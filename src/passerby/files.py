@@ -1,5 +1,6 @@
 """Reading and writing files within limits and without loss."""
 
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -18,8 +19,12 @@ def read_bytes(path: Path, limit: int = MOST_TEXT_BYTES) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """Only ASCII matters in label files, so Latin-1 remarks may be garbled."""
-    return read_bytes(path).decode("utf-8-sig", errors="replace")
+    return decoded(read_bytes(path))
+
+
+def decoded(content: bytes) -> str:
+    """UTF-8, or the UTF-16 that PowerShell writes. Remarks in Latin-1 are garbled, which harms no number."""
+    return content.decode(json.detect_encoding(content), errors="replace")
 
 
 def natural_order(path: Path) -> list[tuple[str, int]]:

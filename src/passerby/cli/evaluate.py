@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from passerby.cli import options
+from passerby.errors import InputError
 from passerby.progress import note
 
 # The official Caltech code knows by their names that these detectors' boxes include padding.
@@ -13,16 +14,28 @@ PADDED = {"HOG", "FtrMine", "PoseInv", "HikSvm", "AFS", "AFS+Geo", "MLS"}
 
 def evaluate(
     dataset: Annotated[
-        Path, typer.Argument(help="Caltech, CityPersons, PASCAL text, MOTChallenge, COCO, VOC or YOLO.")
+        Path,
+        typer.Argument(help="A folder or label file: COCO, VOC, YOLO, CVAT, LabelMe, KITTI, MOTChallenge and more."),
     ],
     method: Annotated[
         list[str] | None, typer.Option("--method", "-m", help=f"{options.METHOD_HELP} Repeatable.")
     ] = None,
     detections: Annotated[
-        list[Path] | None, typer.Option(help="Results: ours, COCO JSON, MOT text or a Caltech res/ folder. Repeatable.")
+        list[Path] | None,
+        typer.Option(help="Results: ours, COCO JSON, MOT text, or a YOLO or Caltech folder. Repeatable."),
     ] = None,
+    split: Annotated[str | None, typer.Option(help="The split to score, such as val, where there are several.")] = None,
+    people: Annotated[
+        list[str] | None, typer.Option(metavar="CLASS", help="A class of the labels that is people. Repeatable.")
+    ] = None,
+    category: Annotated[
+        str | None, typer.Option(help="The category of --detections that is people, where the dataset does not tell.")
+    ] = None,
+    allow_unmatched: Annotated[
+        bool, typer.Option("--allow-unmatched", help="Leave out results for pictures that the dataset lacks.")
+    ] = False,
     protocol: Annotated[
-        str | None, typer.Option(help="Such as inria, caltech:all or citypersons:heavy. By default the dataset's own.")
+        str | None, typer.Option(help="Such as inria, caltech:all or mot17. By default the dataset's own.")
     ] = None,
     height_scale: Annotated[
         list[float] | None, typer.Option(help="Multiplies padded boxes' heights. Once, or once for each --detections.")
@@ -44,12 +57,14 @@ def evaluate(
         Path | None, typer.Option(help="Write a self-contained HTML page with the table, curves and worst errors.")
     ] = None,
     plot: Annotated[Path | None, typer.Option(help="Save the curves as .png, .pdf or .svg.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Save the detections as a .json list that pycocotools scores.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Score detectors or result files as the official MATLAB code does."""
     from passerby.datasets.layouts import open_dataset
     from passerby.detector import Detector
-    from passerby.errors import InputError
     from passerby.evaluation import scoring
     from passerby.files import refuse_overwriting
 
@@ -61,10 +76,10 @@ def evaluate(
     if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise InputError("--plot takes a .png, .pdf or .svg file")
     detectors = [Detector(name, min_height=min_height) for name in method or ([] if files else ["net"])]
-    opened = open_dataset(dataset)
-    refuse_overwriting([report, plot], [ignore, *files, *(sample.path for sample in opened.samples)])
-    if not opened.labelled:
-        note(f"{dataset}: no labels found, so every detection counts as a false positive.")
+    opened = open_dataset(dataset, split=split, people=people)
+    refuse_overwriting([report, plot, output], [dataset, ignore, *files, *(sample.path for sample in opened.samples)])
+    if output:
+        _check_output(output, len(detectors) + len(files), opened.is_coco)
 
     shared: dict[str, Any] = {"protocol": protocol, "ignore": ignore, "threshold": threshold}
     evaluations = [scoring.evaluate(opened, detector, **shared) for detector in detectors]
@@ -77,10 +92,13 @@ def evaluate(
     for path, scale in zip(files, scales * len(files), strict=False):
         if path.name in PADDED and not height_scale:
             note(f"{path}: the published figure for {path.name} needs --height-scale 0.78125.")
-        evaluations.append(scoring.evaluate(opened, detections=path, height_scale=scale, **shared))
+        settings: dict[str, Any] = {"height_scale": scale, "category": category, "allow_unmatched": allow_unmatched}
+        evaluations.append(scoring.evaluate(opened, detections=path, **settings | shared))
         rows.append(evaluations[-1].summary())
 
     print("\n".join(map(json.dumps, rows)) if as_json else _table(rows))
+    if output:
+        evaluations[0].save_results(output)
     if report:
         from passerby.evaluation.report import write_report
 
@@ -91,7 +109,20 @@ def evaluate(
         save_figure(curves_figure(evaluations), plot)
 
 
+def _check_output(path: Path, methods: int, is_coco: bool) -> None:
+    """Before the detector runs, which may take long."""
+    from passerby.outputs.formats.entries import is_ours
+    from passerby.parsing.documents import opening
+
+    if path.suffix.lower() != ".json" or methods != 1 or not is_coco:
+        raise InputError("--output takes a .json file, for one method or result file on a COCO dataset")
+    if path.exists() and not is_ours(opening(path)):
+        raise InputError(f"{path}: passerby did not write it, and will not replace it")
+
+
 def _table(rows: list[dict[str, Any]]) -> str:
+    from passerby.evaluation.account import describe_detections, describe_labels
+
     width = max(len("Method"), *(len(row["method"]) for row in rows))
     lines = [
         f"{rows[0]['pictures']} pictures, {rows[0]['targets']} people, protocol {rows[0]['protocol']}",
@@ -103,7 +134,9 @@ def _table(rows: list[dict[str, Any]]) -> str:
         )
         counts = f"{row['true_positives']:>9}  {row['false_positives']:>10}"
         lines.append(f"{row['method']:{width}}  {miss_rate:>9} {ap50:>7} {ap75:>7}  {counts}")
+        if row.get("mot_ap") is not None:
+            lines.append(f"  the devkit's AP: {row['mot_ap']:.2%}")
         if "per_window" in row:
             figures = [f"{key.replace('_', ' ')} {value:.6g}" for key, value in row["per_window"].items()]
             lines.append(f"  per window: {', '.join(figures)}")
-    return "\n".join(lines)
+    return "\n".join([*lines, "", describe_labels(rows[0]), *map(describe_detections, rows)])

@@ -1,1 +1,1 @@
-"""Readers of annotated pictures."""
+"""Readers of annotated pictures, and the matching of results to them."""

@@ -61,3 +61,8 @@ class Curve:
         """The area under the envelope of precision, at all points, as in PASCAL VOC from 2010."""
         envelope = np.maximum.accumulate(self.precision[::-1])[::-1]
         return float(np.diff(self.recall, prepend=0) @ envelope)
+
+    def eleven_point_precision(self) -> float:
+        """The MOTChallenge devkit's AP: the mean precision where recall first reaches 0, 0.1, ... 1; no envelope."""
+        points = np.searchsorted(self.recall, np.linspace(0, 1, 11))
+        return float(np.append(self.precision, 0)[points].mean())

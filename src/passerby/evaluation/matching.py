@@ -1,10 +1,21 @@
 """Matching one picture's detections to its ground truth, as Dollár et al. 2012 do."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from passerby import boxes
+from passerby.detections import Detections
 
 FALSE_POSITIVE, DISCARDED = -1, -2
+
+
+class Matched(NamedTuple):
+    """One picture's detections and targets as the protocol shapes them, and what `match` made of each detection."""
+
+    found: Detections
+    targets: np.ndarray
+    outcomes: np.ndarray
 
 
 def match(found: np.ndarray, targets: np.ndarray, ignored: np.ndarray, overlap: float) -> np.ndarray:

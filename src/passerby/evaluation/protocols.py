@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from passerby import boxes
-from passerby.datasets.dataset import Sample
+from passerby.datasets.dataset import Mark, Sample
+from passerby.datasets.formats import mot
+from passerby.datasets.regions import ADDED_REGION
 from passerby.detections import Detections
 from passerby.errors import InputError
 
@@ -15,6 +17,7 @@ TYPICAL_ASPECT_TOLERANCE = 0.1
 UNOCCLUDED = (math.inf, math.inf)
 # Corners are stored, so a height of exactly 50 may come back as 49.999999999999993.
 HEIGHT_DECIMALS = 9
+PAIRING_OVERLAP = 0.5
 
 
 @dataclass(frozen=True)
@@ -61,8 +64,49 @@ class Protocol:
         order = order[(heights >= self.heights[0] / self.expansion) & (heights < self.heights[1] * self.expansion)]
         return Detections(self._reshaped(found.xyxy[order]), found.scores[order])
 
+    def excused(self, sample: Sample, found: np.ndarray) -> np.ndarray:
+        """A mask of the boxes that are set aside before matching."""
+        return np.zeros(len(found), bool)
+
     def _reshaped(self, xyxy: np.ndarray) -> np.ndarray:
         return xyxy if self.aspect is None else boxes.with_aspect(xyxy, self.aspect)
+
+
+@dataclass(frozen=True)
+class MotProtocol(Protocol):
+    """The detection benchmark of the MOTChallenge devkit, in which a distractor excuses one detection, not any number.
+
+    distractors: the classes that are no mistake to detect.
+    """
+
+    heights: tuple[float, float] = (0, math.inf)
+    aspect: float | None = None
+    distractors: tuple[str, ...] = mot.DISTRACTORS
+
+    def truth(self, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+        targets = [mark for mark in sample.marks if mark.is_person and not self._is_excuse(mark)]
+        return _boxes_of(targets), _boxes_of([mark for mark in sample.marks if mark.kind == ADDED_REGION])
+
+    def excused(self, sample: Sample, found: np.ndarray) -> np.ndarray:
+        """Those that the best one-to-one pairing with every labelled thing gives to a distractor or a hidden one."""
+        from scipy.optimize import linear_sum_assignment
+
+        marks = [mark for mark in sample.marks if mark.kind != ADDED_REGION]
+        overlaps = boxes.overlaps(found, _boxes_of(marks))
+        possible = overlaps >= PAIRING_OVERLAP
+        # The devkit makes as many pairs as it can, and then the closest; so a pair is worth more than all overlaps.
+        rows, columns = linear_sum_assignment(np.where(possible, overlaps + len(found), 0), maximize=True)
+        excused = np.zeros(len(found), bool)
+        excused[rows] = possible[rows, columns] & np.array([self._is_excuse(marks[at]) for at in columns], bool)
+        return excused
+
+    def _is_excuse(self, mark: Mark) -> bool:
+        is_distractor = mark.ignored if mark.is_person else mark.kind in self.distractors
+        return is_distractor or mark.visibility < self.visibility[0]
+
+
+def _boxes_of(marks: list[Mark]) -> np.ndarray:
+    return np.array([mark.xyxy for mark in marks], float).reshape(-1, 4)
 
 
 INRIA = Protocol("inria")
@@ -99,6 +143,9 @@ PROTOCOLS = {
         replace(_CITYPERSONS, name="citypersons:small", heights=(50, 75)),
         replace(_CITYPERSONS, name="citypersons:heavy", visibility=(0.2, 0.65)),
         replace(_CITYPERSONS, name="citypersons:all", heights=(20, math.inf), visibility=(0.2, math.inf)),
+        MotProtocol("mot16", visibility=(0.5, math.inf)),
+        MotProtocol("mot17", visibility=(0.5, math.inf)),
+        MotProtocol("mot20", visibility=(0.25, math.inf), distractors=mot.MOT20_DISTRACTORS),
     )
 }
 

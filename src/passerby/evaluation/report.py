@@ -15,6 +15,7 @@ from PIL.Image import Resampling, Transform
 
 from passerby import boxes
 from passerby.datasets.dataset import Dataset
+from passerby.evaluation.account import describe_detections, describe_labels
 from passerby.evaluation.matching import FALSE_POSITIVE
 from passerby.evaluation.plots import curves_figure
 from passerby.evaluation.scoring import Evaluation
@@ -40,13 +41,14 @@ def write_report(evaluations: Sequence[Evaluation], dataset: Dataset, path: Path
         {"Worst false positives": _false_positives(each), "Worst misses": _misses(each)} for each in evaluations
     ]
     _illustrate([mistake for gallery in galleries for mistakes in gallery.values() for mistake in mistakes], dataset)
-    curves = io.BytesIO()
+    rows, curves = [each.summary() for each in evaluations], io.BytesIO()
     curves_figure(evaluations).savefig(curves, format="png", dpi=130)
     templates = jinja2.Environment(loader=jinja2.PackageLoader("passerby", "evaluation"), autoescape=True)
     page = templates.get_template("report.html").render(
         dataset=dataset,
         ignore=ignore,
-        rows=[each.summary() for each in evaluations],
+        rows=rows,
+        account=[describe_labels(rows[0]), *map(describe_detections, rows)],
         galleries=galleries,
         curves=_data_url(curves, "png"),
     )

@@ -29,7 +29,7 @@ def read_sequence(folder: Path) -> Sequence:
     info_file = folder / "seqinfo.ini"
     with blaming(info_file, configparser.Error, ValueError):
         parser = configparser.ConfigParser(interpolation=None)
-        parser.read_string(read_text(info_file) if info_file.is_file() else "")
+        parser.read_file(read_text(info_file).splitlines() if info_file.is_file() else [], info_file.name)
         fps = parser.getfloat("Sequence", "frameRate", fallback=None)
         length = parser.getint("Sequence", "seqLength", fallback=None)
         home = folder / parser.get("Sequence", "imDir", fallback="img1") if is_sequence(folder) else folder

@@ -1,4 +1,4 @@
-"""Text files with a row of numbers on each line: MOT, YOLO and Caltech's results."""
+"""Text files with a row of numbers on each line."""
 
 import math
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ def number_rows(path: Path, columns: int) -> Iterator[list[float]]:
         lines = read_text(path).splitlines()
     rows = ((number, cells) for number, line in enumerate(lines, start=1) if (cells := _cells(line)))
     for index, (number, cells) in enumerate(rows):
-        if index == 0 and len(cells) >= columns and all(cell.strip()[:1].isalpha() for cell in cells):
+        if index == 0 and len(cells) >= max(columns, 2) and all(cell.strip()[:1].isalpha() for cell in cells):
             continue
         try:
             row = [float(cell) for cell in cells]
@@ -38,13 +38,17 @@ def _cells(line: str) -> list[str]:
     return line.split("," if "," in line else None)
 
 
+def to_number(text: str | None, name: str) -> float:
+    """A finite number, which the error calls `name`."""
+    try:
+        number = float(text or "")
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise InputError(f"{name} is missing" if text is None else f"{name} must be a number, not {text[:40]!r}")
+    return number
+
+
 def number_table(path: Path, columns: int) -> np.ndarray:
     """(n, columns): the first numbers of each line."""
     return np.array([row[:columns] for row in number_rows(path, columns)]).reshape(-1, columns)
-
-
-def rows_by_frame(table: np.ndarray) -> dict[int, np.ndarray]:
-    """Rows grouped by their first column, a frame number from 1, and keyed by the frame's index from 0."""
-    ordered = table[np.argsort(table[:, 0], kind="stable")]
-    numbers, starts = np.unique(ordered[:, 0], return_index=True)
-    return {int(number) - 1: rows for number, rows in zip(numbers, np.split(ordered, starts[1:]), strict=False)}

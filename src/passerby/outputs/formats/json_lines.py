@@ -1,0 +1,31 @@
+"""JSON Lines: a record for each picture or frame."""
+
+from pathlib import Path
+
+import msgspec
+
+from passerby.errors import blaming
+from passerby.outputs.formats.entries import Entry, Results, from_rows
+from passerby.parsing.documents import read_json_lines
+
+
+class Person(msgspec.Struct):
+    box: tuple[float, float, float, float]
+    score: float
+    track_id: float | None = None
+
+
+class Line(msgspec.Struct):
+    source: str
+    people: list[Person]
+    frame: int | None = None
+
+
+def read(path: Path) -> Results:
+    entries = []
+    for line in read_json_lines(path, Line):
+        with blaming(f"{path}: {line.source}"):
+            rows = [[*person.box, person.score] for person in line.people]
+            found = from_rows(rows, [person.track_id for person in line.people])
+        entries.append(Entry(line.source, line.frame or 0, found))
+    return Results(entries, names_empty_pictures=True)

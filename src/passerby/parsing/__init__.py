@@ -1,0 +1,1 @@
+"""The syntax that label files and result files share."""
