@@ -1,5 +1,6 @@
 """The rules that are particular to a format."""
 
+import base64
 import shutil
 
 import numpy as np
@@ -65,6 +66,11 @@ def test_labelme_shapes_and_groups(tmp_path):
         ("person", "point", [[9, 9]], 2),
     )
     assert people_in(write(tmp_path, {"a.json": shapes})) == [[[45, 45, 55, 55], BOX, [1, 2, 3, 4]]]
+
+
+def test_labelme_may_hold_the_picture_itself(photo, scene, tmp_path):
+    files = {"a.json": labelme() | {"imageData": base64.b64encode(photo.read_bytes()).decode()}}
+    assert (next(open_dataset(write(tmp_path / "set", files)).pictures()) == scene[0]).all()
 
 
 @pytest.mark.parametrize(

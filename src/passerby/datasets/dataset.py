@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -44,6 +44,7 @@ class Sample:
     xyxy: (n, 4) people and ignore regions.
     ignored: (n,) True for regions that are neither right nor wrong to detect, such as crowds.
     visibility: (n,) the visible share of each box; infinite where no occlusion is marked.
+    embedded: gives its pixels, if its label file holds them in place of a `path`.
     size: its width and height, where the labels state them.
     marks: all that its labels hold, other classes included.
     """
@@ -57,6 +58,7 @@ class Sample:
     frame: int | None = None
     in_video: bool = False
     image_id: int | str | None = None
+    embedded: Callable[[], np.ndarray] | None = field(default=None, repr=False)
     size: tuple[int, int] | None = None
     marks: Sequence[Mark] = field(default=(), repr=False)
 
@@ -112,12 +114,14 @@ class Dataset:
     def pictures(self, samples: Sequence[Sample] | None = None) -> Iterator[np.ndarray]:
         """The RGB pixels of all samples, or of some given in the dataset's order."""
         samples = self.samples if samples is None else samples
-        if missing := [sample.name for sample in samples if sample.path is None]:
+        if missing := [sample.name for sample in samples if not (sample.path or sample.embedded)]:
             raise InputError(f"{self.path}: {len(missing)} annotated pictures are missing, first {missing[0]}")
         for (path, in_video), group in itertools.groupby(samples, lambda sample: (sample.path, sample.in_video)):
             video = frames(str(path)) if in_video else iter(())
             for sample in group:
-                if not in_video:
+                if sample.embedded:
+                    yield sample.embedded()
+                elif not in_video:
                     yield read_picture(str(path))
                 elif frame := next((frame for frame in video if frame.index == sample.frame), None):
                     yield frame.pixels

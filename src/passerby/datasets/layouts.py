@@ -97,9 +97,10 @@ def _read_yaml(path: Path, folder: Folder, usual_split: str) -> Labels:
     if not (splits := pictures_by_split(path)):
         split, pictures = of_one_split(folder, folder.pictures)
         return yolo.read_labels(pictures, folder, split, path)
-    wanted = folder.split or (usual_split if usual_split in splits else None)
-    if absent := [name for name, pictures in splits.items() if not pictures and wanted in (name, None)]:
-        raise InputError(f"the pictures of its split {absent[0]} are not where it says")
+    # Roboflow names all three splits, even those that an export lacks.
+    wanted = folder.split or (usual_split if splits.get(usual_split) else None)
+    if not any(splits.values()):
+        raise InputError(f"the pictures of its splits ({some(splits)}) are not where it says")
     split, pictures = choose(splits, [], wanted)
     return yolo.read_labels(pictures, folder, split, path)
 
@@ -108,12 +109,13 @@ def _read_labels(folder: Folder) -> Labels:
     for reader in READERS.values():
         if (labels := reader(folder)) is not None:
             return labels
+    lack = "" if folder.pictures else "no pictures, which YOLO labels need, and "
     if unread := [folder.only] if folder.only else unknown_labels(folder):
-        cause = f"cannot read the labels in {some(unread)}; {KNOWN_FORMATS}"
-        raise InputError(cause if folder.pictures else f"no pictures, which YOLO labels need, and {cause}")
+        advice = ". If it is COCO with scores, pass the file itself" if unread[0].suffix == ".json" else ""
+        raise InputError(f"{lack}cannot read the labels in {some(unread)}; {KNOWN_FORMATS}{advice}")
     if not folder.pictures:
         texts = folder.files(".json", ".xml")
-        raise InputError(f"no pictures, and no labels{f' in {some(texts)}' if texts else ''}; {KNOWN_FORMATS}")
+        raise InputError(f"{lack}no other labels{f' in {some(texts)}' if texts else ''}; {KNOWN_FORMATS}")
     split, pictures = of_one_split(folder, folder.pictures) if folder.split else (None, folder.pictures)
     return Labels("pictures", [Sample(picture.name, picture) for picture in pictures], split)
 

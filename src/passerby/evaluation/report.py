@@ -84,7 +84,7 @@ def _misses(evaluation: Evaluation) -> list[Mistake]:
 def _illustrate(mistakes: list[Mistake], dataset: Dataset) -> None:
     by_sample = defaultdict(list)
     for mistake in mistakes:
-        if dataset.samples[mistake.sample].path:
+        if dataset.samples[mistake.sample].path or dataset.samples[mistake.sample].embedded:
             by_sample[mistake.sample].append(mistake)
     order = sorted(by_sample)
     for sample, pixels in zip(order, dataset.pictures([dataset.samples[index] for index in order]), strict=True):

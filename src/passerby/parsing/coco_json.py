@@ -2,13 +2,16 @@
 
 import math
 import re
+from typing import Annotated, Any
 
 import msgspec
 
 from passerby.errors import InputError
 from passerby.parsing.class_lists import Name
+from passerby.parsing.documents import checked
 
 Id = int | float | str
+Side = Annotated[int, msgspec.Meta(gt=0, lt=2**31)]
 
 
 class Image(msgspec.Struct):
@@ -20,13 +23,17 @@ class Image(msgspec.Struct):
     file_name: str | None = None
     im_name: str | None = None
     coco_url: str | None = None
-    width: int | None = None
-    height: int | None = None
-    frame: int = 0
+    # Tools fill these with all sorts, which must not spoil a dataset that does not need them.
+    width: Any = None
+    height: Any = None
+    frame: Any = 0
 
     @property
     def size(self) -> tuple[int, int] | None:
-        return (self.width, self.height) if self.width and self.height else None
+        try:
+            return checked((self.width, self.height), tuple[Side, Side])
+        except InputError:
+            return None
 
     @property
     def name(self) -> str:
@@ -38,7 +45,7 @@ class Image(msgspec.Struct):
 class Category(msgspec.Struct):
     id: Id
     name: Name
-    supercategory: Name | None = None
+    supercategory: Any = None
 
 
 class Annotation(msgspec.Struct, gc=False):
@@ -51,7 +58,7 @@ class Annotation(msgspec.Struct, gc=False):
     ignore: bool | float | None = None
     vis_ratio: float | None = None
     score: float | None = None
-    track_id: Id | None = None
+    track_id: Any = None
     file_name: str | None = None
 
     def xyxy(self) -> tuple[float, float, float, float]:

@@ -71,5 +71,5 @@ def _read_document(path: Path, document: Document, folder: Folder, split: str | 
 
 def _groups(document: Document) -> set[int | str]:
     """Roboflow lists the project's name, such as "people", as a category above the real ones."""
-    parents = {category.supercategory for category in document.categories if category.supercategory != "none"}
+    parents = [category.supercategory for category in document.categories if category.supercategory != "none"]
     return {plain_id(each.id) for each in document.categories if each.supercategory == "none" and each.name in parents}

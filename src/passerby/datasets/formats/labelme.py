@@ -1,9 +1,15 @@
 """LabelMe: a JSON file of shapes for each picture."""
 
+import base64
+import io
 import math
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
+import numpy as np
+from PIL import Image
 
 from passerby.datasets.dataset import Box, Sample
 from passerby.datasets.folder import Folder
@@ -12,6 +18,7 @@ from passerby.datasets.splits import of_one_split
 from passerby.errors import InputError, blaming
 from passerby.files import read_text
 from passerby.parsing.documents import checked, read_json
+from passerby.sources.pictures import read_picture
 
 # The points of a mask are the corners of its box.
 AREAS = ("polygon", "rectangle", "oriented_rectangle", "rotation", "mask")
@@ -31,6 +38,7 @@ class Shape(msgspec.Struct):
 class LabelFile(msgspec.Struct):
     shapes: list[Shape]
     image_path: str | None = msgspec.field(default=None, name="imagePath")
+    image_data: str | None = msgspec.field(default=None, name="imageData")
 
 
 def read_labelme(folder: Folder) -> Labels | None:
@@ -57,7 +65,16 @@ def _read_sample(path: Path, folder: Folder) -> Sample:
             )
             for shape in content.shapes
         )
-        return folder.sample(path, marks, content.image_path or "")
+        sample = folder.sample(path, marks, content.image_path or "")
+    if content.image_data and not sample.path:
+        return replace(sample, embedded=partial(_embedded_picture, path))
+    return sample
+
+
+def _embedded_picture(path: Path) -> np.ndarray:
+    with blaming(path, ValueError, Image.DecompressionBombError):
+        encoded = base64.b64decode(checked(read_json(path), LabelFile).image_data or "")
+        return read_picture(Image.open(io.BytesIO(encoded)))
 
 
 def _box(shape: Shape) -> Box:

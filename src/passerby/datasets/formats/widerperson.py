@@ -6,6 +6,7 @@ from pathlib import Path
 from passerby.datasets.dataset import Mark, Sample
 from passerby.datasets.folder import Folder
 from passerby.datasets.labels import Labels
+from passerby.datasets.names import PictureName
 from passerby.datasets.splits import of_one_split
 from passerby.errors import InputError
 from passerby.parsing.tables import number_rows
@@ -18,7 +19,7 @@ def read_widerperson(folder: Folder) -> Labels | None:
     """Pedestrians are the targets. Finding a rider or someone partly visible is no mistake, so all else is ignored."""
 
     def is_label_file(path: Path) -> bool:
-        return bool(path.stem.lower().endswith(".jpg") and START.match(folder.opening(path)))
+        return bool(PictureName.parse(path.stem).suffix and START.match(folder.opening(path)))
 
     if not (files := folder.files_of_pictures(".txt", is_label_file)):
         return None

@@ -8,19 +8,19 @@ from pathlib import Path
 
 from passerby.datasets.dataset import Mark, Sample
 from passerby.datasets.folder import Folder
+from passerby.datasets.formats.yolo_classes import ClassFinder
 from passerby.datasets.formats.yolo_yaml import pictures_by_split
 from passerby.datasets.labels import Labels
 from passerby.datasets.names import plain, some
 from passerby.datasets.splits import choose, is_list, of_one_split
 from passerby.errors import InputError
-from passerby.parsing.class_lists import TEXT_SUFFIXES, YAML_SUFFIXES, ClassList, agreed_class_list, is_class_list
+from passerby.parsing.class_lists import YAML_SUFFIXES, ClassList, is_class_list
 from passerby.parsing.yolo_rows import YoloRow, read_yolo_rows
 from passerby.sources.pictures import PICTURE_SUFFIXES, picture_size
 
 PICTURE_FOLDER = re.compile(r"(jpeg)?images?|imgs?", re.IGNORECASE)
 LABEL_FOLDERS = ("labels", "Labels", "label", "annotations", "Annotations")
 ROW = re.compile(r"\s*\d\S*([ \t,;]+[-.\d]\S*){4}")
-LEVELS_ABOVE = 2  # images/val and valid/images lie this far below their dataset's list of classes
 
 
 def read_yolo(folder: Folder) -> Labels | None:
@@ -51,10 +51,9 @@ def read_labels(pictures: Sequence[Path], folder: Folder, split: str | None, des
         if path:
             by_home[path.parent][picture] = path
     marks: dict[Path, list[Mark]] = {}
-    numberings = []
+    numberings, finder = [], ClassFinder(folder, description)
     for home, files in by_home.items():
-        classes = agreed_class_list([description]) if description else None
-        classes = classes or _find_classes([home, Path(os.path.abspath(next(iter(files)))).parent], folder)
+        classes = finder.find(home, Path(os.path.abspath(next(iter(files)))).parent)
         rows = read_yolo_rows(files.values(), classes.keypoint_numbers if classes else None)
         marks |= {picture: _marks(rows[path], picture, path, classes) for picture, path in files.items()}
         numberings.append(classes.names if classes else {})
@@ -102,27 +101,6 @@ def _label_folders(home: Path, root: Path) -> Iterator[Path]:
     if home.parent.is_relative_to(root) and not levels:
         yield home.parent / "labels" / home.name
         yield home.parent / "labels"
-
-
-def _find_classes(homes: Sequence[Path], folder: Folder) -> ClassList | None:
-    """homes: the folders of some labels and of their pictures."""
-    return next(filter(None, map(agreed_class_list, _class_lists(homes, folder))), None)
-
-
-def _class_lists(homes: Sequence[Path], folder: Folder) -> Iterator[list[Path]]:
-    """Those from `homes` up to the dataset's folder; then those anywhere in it; then those just above it."""
-
-    def lists_in(*places: Path) -> list[Path]:
-        return sorted(
-            path for place in places for path in place.glob("[!.]*") if is_class_list(path) and path.is_file()
-        )
-
-    root = Path(os.path.abspath(folder.path))
-    yield lists_in(*{*homes, *(place for home in homes for place in home.parents if place.is_relative_to(root))})
-    yield list(filter(is_class_list, folder.files(".txt", *TEXT_SUFFIXES, *YAML_SUFFIXES)))
-    # A list in labels/ serves labels/val, even if the dataset is images/val.
-    for above in (homes[0].parent, *root.parents[:LEVELS_ABOVE]):
-        yield lists_in(above)
 
 
 def _marks(rows: list[YoloRow], picture: Path, path: Path, classes: ClassList | None) -> list[Mark]:

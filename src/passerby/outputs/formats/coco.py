@@ -43,7 +43,7 @@ def _read_whole(document: Document) -> Results:
         groups[key] += group
     if strays := groups.keys() - {plain_id(image.id) for image in document.images}:
         raise InputError(f"the image_id {min(map(str, strays))} of a result is not among its images")
-    entries = [_entry(image.name, image.frame, groups[plain_id(image.id)]) for image in document.images]
+    entries = [_entry(image.name, checked(image.frame, int), groups[plain_id(image.id)]) for image in document.images]
     names = {plain_id(category.id): str(category.name) for category in document.categories}
     return Results(entries, names, names_empty_pictures=True)
 
@@ -61,6 +61,6 @@ def _grouped(results: Sequence[Annotation]) -> dict[tuple[int | str, str | None]
 
 def _entry(source: str, frame: int, results: Sequence[Annotation], image_id: int | str | None = None) -> Entry:
     rows = [[*result.xyxy(), result.score or 0.0] for result in results]
-    track_ids = [result.track_id if isinstance(result.track_id, int) else None for result in results]
+    track_ids = [result.track_id for result in results]
     categories = [PERSON_CATEGORY if each.category_id is None else plain_id(each.category_id) for each in results]
     return Entry(source, frame, from_rows(rows, track_ids), categories, image_id)

@@ -51,10 +51,10 @@ def is_ours(opening: str) -> bool:
     return bool(OUR_OPENINGS.match(opening))
 
 
-def from_rows(rows: Sequence[Sequence[float]] | np.ndarray, track_ids: Sequence[float | None] = ()) -> Detections:
-    """From rows of left, top, right, bottom and score. Track ids are kept if every box has one."""
-    table, ids = np.array(rows, float).reshape(-1, 5), np.array(track_ids, float)
+def from_rows(rows: Sequence[Sequence[float]] | np.ndarray, track_ids: Sequence[object] = ()) -> Detections:
+    """From rows of left, top, right, bottom and score. Track ids are kept if every box has a number for one."""
+    table = np.array(rows, float).reshape(-1, 5)
     if not np.isfinite(table).all() or (table[:, 2:4] < table[:, :2]).any():
         raise InputError("a box has a negative size, or a value that is not a number")
-    tracked = len(ids) and ((ids >= 0) & (ids < 2**53)).all()
-    return Detections(table[:, :4], table[:, 4], ids if tracked else None)
+    tracked = track_ids and all(isinstance(each, int | float) and 0 <= each < 2**53 for each in track_ids)
+    return Detections(table[:, :4], table[:, 4], np.array(track_ids) if tracked else None)
