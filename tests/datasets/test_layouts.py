@@ -64,6 +64,12 @@ def test_labels_find_a_picture_whose_accents_are_decomposed(tmp_path):
         assert (sample.path.stem, len(sample.xyxy)) == (decomposed, 1)
 
 
+def test_labels_find_their_picture_among_many_of_its_name(tmp_path):
+    files = {f"{camera}/{name}": content for camera in range(20) for name, content in LAYOUTS["voc"].items()}
+    samples = open_dataset(write(tmp_path, files)).samples
+    assert [sample.path.parts[-3] for sample in samples] == list(map(str, range(20)))
+
+
 def test_labels_do_not_take_the_picture_of_another_split(tmp_path):
     files = {"training/label_2/a.txt": kitti("Pedestrian"), "testing/image_2/a.png": None}
     assert open_dataset(write(tmp_path, files)).samples[0].path is None

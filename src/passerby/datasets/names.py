@@ -11,6 +11,7 @@ from passerby.errors import InputError
 from passerby.sources.pictures import PICTURE_SUFFIXES
 
 MOST_NAMES_SHOWN = 3
+MOST_COMPARED = 16
 
 
 class PictureName(NamedTuple):
@@ -58,7 +59,8 @@ class NameIndex:
     def __init__(self, names: Iterable[str | Path]) -> None:
         self._given = list(names)
         self.names = [PictureName.parse(name) for name in self._given]
-        # Many folders may hold a 000001.jpg, so each picture is also listed under every ending of its folders.
+        # Many folders may hold a 000001.jpg, so each picture is also listed by its folders' endings and names.
+        self._by_folder: dict[tuple[str, str], set[int]] = defaultdict(set)
         self._by_ending: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for place, name in enumerate(self.names):
             self._by_ending[name.stem,].append(place)
@@ -66,6 +68,7 @@ class NameIndex:
             for place in places:
                 for ending in _endings(self.names[place])[:-1]:
                     self._by_ending[ending].append(place)
+                    self._by_folder[ending[0], ending[-1]].add(place)
 
     def __contains__(self, name: str) -> bool:
         return (PictureName.parse(name).stem,) in self._by_ending
@@ -77,6 +80,10 @@ class NameIndex:
         if len(places) < 2:
             return places[0] if places else None
         likely = {*wanted.folders, *map(plain, hints)}
+        if len(places) > MOST_COMPARED:  # the rarest of the likely folders, such as a sequence's, says the most
+            under = filter(None, (self._by_folder.get((folder, wanted.stem)) for folder in sorted(likely)))
+            rarest = min(under, key=len, default=set())
+            places = sorted(rarest) if 0 < len(rarest) < len(places) else places
         fits = [(len(likely.intersection(self.names[at].folders)), wanted.fit(self.names[at])) for at in places]
         greatest = max(fits)
         best = [place for place, fit in zip(places, fits, strict=True) if fit == greatest]
