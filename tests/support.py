@@ -51,8 +51,8 @@ def write_video(path, frames, fps=10, times=None, rotation=0, codec="libx264", p
         stream = container.add_stream(
             codec, rate=fps, options={"preset": "ultrafast", "crf": "16"} if codec == "libx264" else {}
         )
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = pixel_format
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
+        stream.codec_context.pix_fmt = pixel_format
         if times:
             stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
         if rotation:

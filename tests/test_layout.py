@@ -21,7 +21,8 @@ RANKS = (
     "legs shf net",
     "sources parsing",
     "scene merging model_file compiling",
-    "detections boxes files progress",
+    "detections boxes files",
+    "progress",
     "errors",
     "addresses",
 )

@@ -14,12 +14,18 @@ if TYPE_CHECKING:
     from passerby.evaluation.scoring import evaluate as evaluate
     from passerby.merging import Merge as Merge
     from passerby.outputs.drawing import draw as draw
+    from passerby.outputs.drawn_file import Drawing as Drawing
+    from passerby.outputs.logs import EventLog as EventLog
+    from passerby.outputs.logs import TotalsLog as TotalsLog
+    from passerby.outputs.results import ResultFile as ResultFile
     from passerby.pipeline import Pipeline as Pipeline
     from passerby.scene import Scene as Scene
     from passerby.sources.opening import frames as frames
     from passerby.sources.pictures import read_picture as read_picture
     from passerby.tracking.tracker import Tracker as Tracker
     from passerby.training.recipes import train as train
+    from passerby.watching.observation import Observation as Observation
+    from passerby.watching.watcher import Watcher as Watcher
 
 __version__ = "0.1.0"
 
@@ -28,12 +34,18 @@ _HOMES = {
     "Counter": "counting.counter",
     "Detections": "detections",
     "Detector": "detector",
+    "Drawing": "outputs.drawn_file",
+    "EventLog": "outputs.logs",
     "InputError": "errors",
     "Line": "counting.shapes",
     "Merge": "merging",
+    "Observation": "watching.observation",
     "Pipeline": "pipeline",
+    "ResultFile": "outputs.results",
     "Scene": "scene",
+    "TotalsLog": "outputs.logs",
     "Tracker": "tracking.tracker",
+    "Watcher": "watching.watcher",
     "Zone": "counting.shapes",
     "draw": "outputs.drawing",
     "evaluate": "evaluation.scoring",

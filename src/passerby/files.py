@@ -3,13 +3,16 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from passerby.errors import InputError
+from passerby.errors import InputError, blaming
+from passerby.progress import note
 
 MOST_TEXT_BYTES = 512 * 2**20  # COCO's largest annotation file takes 450 MB
+RECEIPTS_SUFFIX = ".passerby"
 
 
 def read_bytes(path: Path, limit: int = MOST_TEXT_BYTES) -> bytes:
@@ -34,11 +37,49 @@ def natural_order(path: Path) -> list[tuple[str, int]]:
 
 def files_under(folder: Path, suffixes: frozenset[str] | set[str]) -> list[Path]:
     """The files with these lower-case suffixes, at any depth, in natural order, without hidden ones."""
-    found = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
-        found += [Path(parent, name) for name in names if name[0] != "." and Path(name).suffix.lower() in suffixes]
+    paths = walk(folder, lambda error: note(str(error))) if folder.is_dir() else []
+    return [path for path in paths if path.suffix.lower() in suffixes and not is_hidden(path.name)]
+
+
+def walk(root: Path, unreadable: Callable[[InputError], object]) -> list[Path]:
+    """Everything under a folder, in natural order. A hidden folder is listed, but not entered.
+
+    Links are followed, after the real folders, and no folder is entered twice.
+    """
+    found, waiting = [], deque([root])
+    entered = {
+        _identity(parent) for parent in root.resolve().parents
+    }  # a link that leads up would take in the siblings
+    while waiting:
+        folder = waiting.popleft()
+        try:
+            with blaming(folder):
+                if (identity := _identity(folder)) in entered:
+                    continue
+                entered.add(identity)
+                entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except InputError as error:
+            unreadable(error)
+            continue
+        for entry in entries:
+            if RECEIPTS_SUFFIX in entry.name and is_hidden(entry.name):
+                continue
+            if is_hidden(entry.name) or not (os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()):
+                found.append(folder / entry.name)
+            elif entry.is_symlink():
+                waiting.append(folder / entry.name)
+            else:
+                waiting.appendleft(folder / entry.name)
     return sorted(found, key=lambda path: (natural_order(path), path))
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith((".", "__MACOSX"))
+
+
+def receipts_of(output: Path) -> Path:
+    """The hidden file, beside an output, in which passerby notes what it wrote."""
+    return output.with_name(f".{output.name}{RECEIPTS_SUFFIX}")
 
 
 @contextmanager

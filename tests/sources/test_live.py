@@ -19,7 +19,6 @@ import pytest
 from support import COMMAND, cli, json_lines, walking_frames, write_video
 
 from passerby import frames
-from passerby.sources.opening import public_name
 
 PASSWORD, FPS = "hunter2", 25
 
@@ -64,7 +63,7 @@ class Camera:
                 stream = output.add_stream(
                     "libx264", rate=FPS, options={"preset": "ultrafast", "tune": "zerolatency", "g": "5"}
                 )
-                (stream.width, stream.height), start = self.size, time.monotonic()
+                (stream.codec_context.width, stream.codec_context.height), start = self.size, time.monotonic()
                 for index in itertools.count():
                     if self.stopping.wait(start + index / FPS - time.monotonic()):
                         return
@@ -126,13 +125,13 @@ def test_a_killed_server_that_returns_at_another_size_is_picked_up(camera, tmp_p
     assert len(list(frames(tmp_path / "out.mp4"))) >= 2
 
 
-def test_a_stalled_server_times_out_and_is_tried_again(camera, capsys):
+def test_a_stalled_server_times_out_and_is_tried_again(camera, caplog):
     with closing(frames(camera.address, timeout=1)) as live:
         first = next(live)
         camera.server.send_signal(signal.SIGSTOP)
         threading.Timer(3, camera.server.send_signal, [signal.SIGCONT]).start()
         assert any(frame.time > first.time + 3.5 for frame in itertools.islice(live, 500))
-    assert "reconnecting" in capsys.readouterr().err
+    assert "reconnecting" in caplog.text
 
 
 def test_a_wrong_password_is_an_error_that_does_not_show_it(camera):
@@ -152,19 +151,3 @@ def test_a_file_on_a_web_server_drops_nothing_and_ends(clip):
         finally:
             server.shutdown()
     assert [record["frame"] for record in records] == list(range(40))
-
-
-@pytest.mark.parametrize(
-    "address",
-    [
-        "rtsp://admin:secret@camera/a",
-        "rtsp://admin:a@secret/#?@camera/a",
-        "rtsp://admin:123/secret=@camera/a",
-        "http://camera/a?user=admin&password=secret",
-        "http://camera/a?password=p@secret",
-        "rtsp://camera:554/user=admin_password=secret_channel=1",
-    ],
-)
-def test_secrets_leave_an_address(address):
-    assert "secret" not in public_name(address)
-    assert "admin" not in public_name(address)

@@ -25,7 +25,8 @@ def test_uneven_times_and_odd_sizes_survive_drawing(tmp_path):
         (*pair, 319) for pair in enumerate(times)
     ]
     with av.open(tmp_path / "drawn.mp4") as drawn:
-        assert (drawn.streams.video[0].codec.name, drawn.streams.video[0].format.name) == ("h264", "yuv420p")
+        codec = drawn.streams.video[0].codec_context
+        assert (codec.name, codec.pix_fmt) == ("h264", "yuv420p")
         assert [frame.time for frame in drawn.decode(video=0)] == pytest.approx(times, abs=1e-4)
 
 

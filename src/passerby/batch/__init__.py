@@ -1,1 +1,1 @@
-"""Running a detector over many sources: on one core, on all of them, or on a cluster."""
+"""Spreading files over cores or machines, and resuming that work."""

@@ -1,69 +1,120 @@
-"""A whole run: every task's records, in order, into the output."""
+"""A whole run over files: every task's records, in order, into the outputs."""
 
-from collections.abc import Generator, Sequence
+import threading
+import zlib
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from passerby.batch.job import Job
-from passerby.batch.journal import Journal
-from passerby.batch.plan import Task, result_writer
-from passerby.batch.workers import outcomes
+from passerby.batch.job import Ending, Job
+from passerby.batch.plan import Task
+from passerby.batch.resuming import ResumableResults
+from passerby.batch.workers import results
 from passerby.errors import InputError
-from passerby.outputs.results import Record
-from passerby.sources.opening import is_live
+from passerby.outputs.ownership import Output, is_folder
+from passerby.outputs.records import Record
+from passerby.outputs.results import refuse_unfit_format
 
 
-def run(
-    job: Job,
-    tasks: Sequence[Task],
-    output: Path | None,
-    *,
-    jobs: int = 1,
-    cluster: str | None = None,
-    resume: bool = False,
-) -> Generator[Record | InputError, None, None]:
-    """Each record once it is written, and an error for each source that failed. The others are still done."""
-    live = any(is_live(task.location) for task in tasks[:1])
-    if resume and (not output or live):
-        raise InputError("--resume needs files as its sources, and the --output of the interrupted run")
-    journal, complete = None, False
-    with ExitStack() as cleanup:
-        writer = result_writer(output, tasks) if output else None
-        if output and not live:
-            journal = Journal(output, _settings(job), resume)
-            cleanup.callback(lambda: journal.close(complete=complete))
-        write = cleanup.enter_context(writer) if writer else None
-        finished = journal.finished if journal else {}
-        if journal and write and output and output.is_file():
-            # Results stay even if their source has gone since, or was not named this time.
-            named = {task.name for task in tasks}
-            for record in (record for name in finished if name not in named for record in journal.replay(name)):
-                write(record)
-        remaining = [task for task in tasks if task.name not in finished]
-        fresh = cleanup.enter_context(closing(outcomes(job, remaining, jobs, None if live else cluster)))
-        for task in tasks:
-            replayed, failed = task.name in finished, False
-            for item in journal.replay(task.name) if journal and replayed else next(fresh):
-                if isinstance(item, InputError):
-                    failed = True
-                elif write:
-                    if journal and not replayed:
-                        journal.add(item)
-                    write(item)
-                yield item
-            if journal and not replayed and not failed:
-                journal.mark_done(task.name)
-        complete = True
+@dataclass(frozen=True)
+class Run:
+    """model_file: the one that the job's detector was loaded from, if any."""
+
+    job: Job
+    output: Path | None = None
+    draw: Path | None = None
+    overwrite: bool = False
+    resume: bool = False
+    jobs: int = 1
+    cluster: str | None = None
+    model_file: Path | None = None
+
+    def over(self, tasks: Sequence[Task], stop: threading.Event) -> Generator[Record | InputError, None, None]:
+        """Each record once it is written, and an error for each source that failed. The others are still done."""
+        with ExitStack() as cleanup:
+            outputs = self._claim(cleanup, len(tasks))
+            kept = None
+            if self.output:
+                kept = ResumableResults(outputs[self.output.resolve()], tasks, self._settings(), resume=self.resume)
+                cleanup.callback(kept.close)
+            remaining = [task for task in tasks if not (kept and kept.is_finished(task))]
+            drawings = _Drawings(outputs[self.draw.resolve()] if self.draw else None, remaining)
+            fresh = results(self.job, drawings.tasks, self.jobs, self.cluster, stop, drawings.promise)
+            waiting = deque(tasks)
+            for name, item in cleanup.enter_context(closing(fresh)):
+                yield from _replays_before(name, waiting, kept)
+                if isinstance(item, dict):
+                    if kept:
+                        kept.add(item)
+                else:
+                    drawings.seal(name)
+                if item is not Ending.FINISHED:
+                    yield item
+                elif kept:
+                    kept.finish_source()
+            if kept:
+                if not stop.is_set():
+                    yield from _replays_before(None, waiting, kept)
+                kept.put_in_order()
+
+    def _claim(self, cleanup: ExitStack, source_count: int) -> dict[Path, Output]:
+        """By resolved path, since labels and drawings may share a folder."""
+        if self.output:
+            refuse_unfit_format(self.output, source_count)
+        names = {name.resolve(): name for name in (self.output, self.draw) if name}
+        return {
+            path: cleanup.enter_context(closing(Output(name, overwrite=self.overwrite, folder=is_folder(name))))
+            for path, name in names.items()
+        }
+
+    def _settings(self) -> dict[str, Any]:
+        """What must not change between a run and its resumption."""
+        job, detector = self.job, self.job.detector
+        return {
+            "method": zlib.crc32(self.model_file.read_bytes()) if self.model_file else detector.name,
+            "threshold": detector.threshold,
+            "min_height": detector.min_height,
+            "track": job.track,
+            "fps": job.fps,
+            "ignore": [zone.corners for zone in job.ignore],
+            "draw": self.draw and self.draw.resolve().name,
+        }
 
 
-def _settings(job: Job) -> dict[str, object]:
-    """What must not change between an interrupted run and its resumption."""
-    detector, corners = job.detector, [zone.corners for zone in job.ignore]
-    return {
-        "method": detector.name,
-        "threshold": detector.threshold,
-        "min_height": detector.min_height,
-        "track": job.track,
-        "fps": job.fps,
-        "ignore": corners,
-    }
+def _replays_before(name: str | None, waiting: deque[Task], kept: ResumableResults | None) -> Iterator[Record]:
+    """The records of the tasks before this one that an earlier run finished."""
+    while waiting and waiting[0].name != name:
+        task = waiting.popleft()
+        if kept and kept.is_finished(task):
+            yield from kept.replay(task)
+
+
+class _Drawings:
+    """Workers draw, and this takes the receipts.
+
+    tasks: as given, except that a drawing which the user has changed is not drawn again.
+    """
+
+    def __init__(self, output: Output | None, tasks: Sequence[Task]) -> None:
+        self._output, self.tasks = output, list(tasks)
+        self._files: dict[str, Path] = {}
+        if output and output.is_folder:
+            self.tasks = [
+                task if task.drawing and output.may_replace(task.drawing) else task._replace(drawing=None)
+                for task in tasks
+            ]
+            self._files = {task.name: task.drawing for task in self.tasks if task.drawing}
+        elif output and tasks:
+            output.check()
+            self._files = {tasks[0].name: output.path}
+
+    def promise(self, task: Task) -> None:
+        if self._output and task.name in self._files:
+            self._output.promise(self._files[task.name])
+
+    def seal(self, name: str) -> None:
+        if self._output and name in self._files:
+            self._output.seal(self._files[name])

@@ -1,106 +1,200 @@
 """Tasks spread over processes or a Dask cluster, with their results in the tasks' own order."""
 
 import itertools
+import json
 import multiprocessing
+import multiprocessing.connection
 import os
+import shutil
 import signal
+import tempfile
 import threading
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
-from contextlib import closing, contextmanager
-from dataclasses import replace
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
 
-from passerby.batch.job import Job
+import cv2
+
+from passerby.batch.job import Item, Job
 from passerby.batch.plan import Task
-from passerby.errors import InputError, blaming, import_extra
-from passerby.outputs.results import Record
-from passerby.sources.opening import public_name
+from passerby.errors import InputError, OutputError, blaming, import_extra
 
 PICTURES_PER_CHUNK = 32  # enough to outweigh sending the model along
 CHUNKS_AHEAD_PER_WORKER = 4
 LEAST_CLUSTER_WORKERS = 16  # a cluster may grow, so it is fed as if it had at least this many
+POLL_SECONDS = 0.1
 
-Outcome = Iterable[Record | InputError]
-"""A source's records, and then its error if it has one."""
+Result = tuple[str, Item]
+"""A task's name, and one of its items."""
 
-_interrupted = threading.Event()
-
-
-def attempt(job: Job, task: Task) -> Generator[Record | InputError, None, None]:
-    try:
-        yield from job.run(task)
-    except InputError as error:
-        yield InputError(str(error).replace(task.location, task.name, 1))
+_stop_this_worker = threading.Event()
 
 
-def outcomes(job: Job, tasks: Sequence[Task], jobs: int, cluster: str | None) -> Generator[Outcome, None, None]:
-    """One for each task, in order. In this process they stream; from others they come a source at a time."""
+@dataclass(frozen=True)
+class _Pool:
+    """failures: what its futures raise when workers are lost.
+    spools: a folder that the workers share with us, or None.
+    halt: makes the workers stop between frames. Without it they are not waited for.
+    """
+
+    executor: Executor
+    size: int
+    failures: tuple[type[BaseException], ...]
+    spools: Path | None = None
+    halt: Callable[[], None] | None = None
+
+
+class _Pending(NamedTuple):
+    """spool: the file through which a video's records come while it is being done, so that none pile up in memory."""
+
+    first: Task
+    future: Future[list[Result]]
+    spool: Path | None
+
+
+def results(
+    job: Job,
+    tasks: Sequence[Task],
+    jobs: int,
+    cluster: str | None,
+    stop: threading.Event,
+    starting: Callable[[Task], None],
+) -> Generator[Result, None, None]:
+    """Every task's items, in order. `starting` hears of each task first. After `stop`, what was done still comes."""
     chunks = _chunks(tasks)
     jobs = min(jobs, len(chunks))
     if jobs < 2 and not cluster:
-        yield from (attempt(job, task) for task in tasks)
+        for task in itertools.takewhile(lambda _: not stop.is_set(), tasks):
+            starting(task)
+            yield from ((task.name, item) for item in job.attempt(task, stop))
         return
     job = replace(job, detector=job.detector.with_settings(threads=1))
-    with _cluster(cluster) if cluster else _processes(jobs) as (executor, workers):
-        submitted = (executor.submit(_run_chunk, job, chunk) for chunk in chunks)
-        pending: deque[Future[list[Outcome]]] = deque(itertools.islice(submitted, CHUNKS_AHEAD_PER_WORKER * workers))
-        while pending:
-            with blaming("the workers failed; --resume goes on from here"):
-                done = pending.popleft().result()
-                pending.extend(itertools.islice(submitted, 1))
-            yield from done
+    with _cluster(cluster) if cluster else _processes(jobs) as pool:
+        yield from _spread(pool, job, chunks, stop, starting)
 
 
 def _chunks(tasks: Sequence[Task]) -> list[list[Task]]:
     chunks: list[list[Task]] = []
     for task in tasks:
-        if chunks and task.still and chunks[-1][-1].still and len(chunks[-1]) < PICTURES_PER_CHUNK:
+        if chunks and task.leaf.still and chunks[-1][-1].leaf.still and len(chunks[-1]) < PICTURES_PER_CHUNK:
             chunks[-1].append(task)
         else:
             chunks.append([task])
     return chunks
 
 
-def _run_chunk(job: Job, tasks: list[Task]) -> list[Outcome]:
-    done: list[list[Record | InputError]] = []
-    for task in tasks:
-        done.append([])
-        with closing(attempt(job, task)) as items:
-            for item in items:
-                if _interrupted.is_set():
-                    raise KeyboardInterrupt
-                done[-1].append(item)
-    return list(done)
+def _spread(
+    pool: _Pool, job: Job, chunks: list[list[Task]], stop: threading.Event, starting: Callable[[Task], None]
+) -> Iterator[Result]:
+    def submit(number: int, chunk: list[Task]) -> _Pending:
+        spool = pool.spools / str(number) if pool.spools and not chunk[0].leaf.still else None
+        if spool:
+            spool.touch()
+        for task in chunk:
+            starting(task)
+        return _Pending(chunk[0], pool.executor.submit(_work, job, chunk, spool), spool)
+
+    unsent, lost = itertools.starmap(submit, enumerate(chunks)), None
+    pending: deque[_Pending] = deque()
+    while True:
+        try:
+            if not (stop.is_set() or lost):
+                pending.extend(itertools.islice(unsent, CHUNKS_AHEAD_PER_WORKER * pool.size - len(pending)))
+            if not pending:
+                break
+            yield from _collect(pending.popleft(), pool, lambda: stop.is_set() or bool(lost))  # noqa: B023
+        except pool.failures as error:
+            lost = error
+    if lost and not stop.is_set():
+        raise InputError(f"the workers failed ({str(lost) or type(lost).__name__}); --resume goes on from here")
+
+
+def _collect(pending: _Pending, pool: _Pool, is_ending: Callable[[], bool]) -> Iterator[Result]:
+    done, offset = False, 0
+    while not done:
+        if is_ending() and pool.halt:
+            pool.halt()
+        elif is_ending() and not pending.future.done():
+            return
+        done = bool(wait([pending.future], POLL_SECONDS).done)
+        for line in _whole_lines(pending.spool, offset) if pending.spool else ():
+            offset += len(line)
+            yield pending.first.name, json.loads(line)
+    if pending.spool:
+        pending.spool.unlink()
+    yield from pending.future.result()
+
+
+def _whole_lines(path: Path, offset: int) -> Iterator[bytes]:
+    with path.open("rb") as lines:
+        lines.seek(offset)
+        yield from itertools.takewhile(lambda line: line.endswith(b"\n"), lines)
+
+
+def _work(job: Job, chunk: list[Task], spool: Path | None) -> list[Result]:
+    """In a worker. Returns all that does not go into the spool."""
+    cv2.setNumThreads(1)  # its spinning threads would take cores from the other workers
+    returned: list[Result] = []
+    for task in itertools.takewhile(lambda _: not _stop_this_worker.is_set(), chunk):
+        for item in job.attempt(task, _stop_this_worker):
+            if spool and isinstance(item, dict):
+                with blaming(spool, raises=OutputError), spool.open("a") as lines:
+                    lines.write(json.dumps(item) + "\n")
+            else:
+                returned.append((task.name, item))
+    return returned
 
 
 @contextmanager
-def _processes(count: int) -> Iterator[tuple[Executor, int]]:
-    executor = ProcessPoolExecutor(count, initializer=_prepare_worker)
-    try:
-        yield executor, count
-    finally:
-        for child in multiprocessing.active_children():  # so that none finishes a long video for nobody
-            if child.pid:
-                os.kill(child.pid, signal.SIGINT)
-        executor.shutdown(cancel_futures=True)
+def _processes(count: int) -> Iterator[_Pool]:
+    halted, halting = multiprocessing.Pipe(duplex=False)  # unlike an Event, no killed worker can leave it locked
+
+    def halt() -> None:
+        if not halted.poll():
+            halting.send(None)
+
+    with halted, halting, tempfile.TemporaryDirectory(prefix="passerby-") as spools:
+        executor = ProcessPoolExecutor(count, initializer=_prepare_worker, initargs=(halted, spools))
+        try:
+            yield _Pool(executor, count, (BrokenExecutor,), Path(spools), halt)
+        finally:
+            halt()
+            executor.shutdown(cancel_futures=True)
 
 
-def _prepare_worker() -> None:
-    def exit_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
+def _prepare_worker(halted: "multiprocessing.connection.Connection", spools: str) -> None:
+    def obey_parent() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        multiprocessing.connection.wait([parent.sentinel, halted])
+        _stop_this_worker.set()
+        parent.join()
+        shutil.rmtree(spools, ignore_errors=True)
+        os._exit(1)
 
-    # Stopping between frames leaves a drawn video whole.
-    signal.signal(signal.SIGINT, lambda *_: _interrupted.set())
-    threading.Thread(target=exit_with_parent, daemon=True).start()
+    # A terminal signals every process, and it is for the parent to say when to stop.
+    for name in ("SIGINT", "SIGHUP", "SIGQUIT"):
+        with suppress(AttributeError):
+            signal.signal(getattr(signal, name), signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # the pool ends its workers with this, if one has died
+    threading.Thread(target=obey_parent, daemon=True).start()
 
 
 @contextmanager
-def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
+def _cluster(address: str) -> Iterator[_Pool]:
     distributed = import_extra("distributed", "cluster")
-    with blaming("cannot reach the cluster " + public_name(address)):
+    with blaming(f"cannot reach the cluster {address}", ValueError):
         client = distributed.Client(address, timeout=10, set_as_default=False)
     with client:
-        yield client.get_executor(pure=False), max(LEAST_CLUSTER_WORKERS, sum(client.nthreads().values()))
+        size = max(LEAST_CLUSTER_WORKERS, sum(client.nthreads().values()))
+        failures = (
+            distributed.KilledWorker,
+            distributed.comm.CommClosedError,
+            CancelledError,
+            distributed.client.ClosedClientError,
+        )
+        yield _Pool(client.get_executor(pure=False), size, failures)

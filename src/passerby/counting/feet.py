@@ -30,5 +30,14 @@ class Feet:
             self._ground = bottom
         else:  # one edge is wrong, so the feet move only as far as both edges say
             self._ground = median((bottom, top + usual, self._ground))
-        missing, touching = max(0, WHOLE_ASPECT * (bottom - top) - (right - left)), TOUCHING * (bottom - top)
-        return (left + right + missing * ((right >= frame_width - touching) - (left <= touching))) / 2, self._ground
+        return _middle_if_whole(left, right, bottom - top, frame_width), self._ground
+
+
+def _middle_if_whole(left: float, right: float, height: float, frame_width: int) -> float:
+    """A box that the frame's side cuts off is widened, on that side, to a whole person's width."""
+    missing = max(0, WHOLE_ASPECT * height - (right - left))
+    if left <= TOUCHING * height:
+        left -= missing
+    if right >= frame_width - TOUCHING * height:
+        right += missing
+    return (left + right) / 2

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from passerby.detections import Detections
-from passerby.errors import blaming
+from passerby.errors import OutputError, blaming
 from passerby.files import replacing
 from passerby.sources.pictures import PictureLike, read_picture
 
@@ -75,5 +75,5 @@ def with_grid(pixels: np.ndarray) -> np.ndarray:
 
 
 def save_picture(pixels: np.ndarray, path: Path) -> None:
-    with blaming(path, ValueError), replacing(path) as draft:
+    with blaming(path, ValueError, raises=OutputError), replacing(path) as draft:
         Image.fromarray(pixels).save(draft, quality=90)

@@ -1,98 +1,157 @@
-"""Cameras and streams: a thread keeps reading, so that the newest frame is always the next."""
+"""Cameras and streams. A thread keeps decoding and reconnecting, so a slow consumer drops frames and never lags."""
 
-import sys
 import threading
 import time
+import zlib
+from collections import deque
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 
 import av
 from av.container import InputContainer
 
+from passerby.addresses import public_address
 from passerby.errors import InputError, blaming
 from passerby.progress import note
+from passerby.sources.connection import Camera, is_stored, received
+from passerby.sources.decoder import Decoder
 from passerby.sources.frame import Frame
-from passerby.sources.video import decode
+from passerby.sources.live_clock import Arrival, LiveClock
+from passerby.sources.video import stored_frames
+from passerby.sources.wall_clock import WallClock
 
 FIRST_WAIT, LONGEST_WAIT = 0.25, 8.0  # seconds between attempts to reconnect
+POLL_SECONDS = 0.1
+UNTIMED_FORMATS = ("mpjpeg", "mjpeg", "jpeg_pipe")  # FFmpeg makes up timestamps for these, at 25 frames a second
+PACKETS_REMEMBERED = 2000  # more than the segments with which a playlist starts again
 
 
-def live_frames(source: str, name: str, timeout: float) -> Iterator[Frame]:
-    """`name` is the source without its secrets. A source that cannot be opened the first time is an error."""
-    try:
-        with blaming(name, av.FFmpegError):
-            container = _connect(source, timeout)
-            if container.duration:  # a file on a web server: it has an end, and can wait for us
-                with container:
-                    yield from decode(container, name, threads="AUTO")
-                return
-            if not container.streams.video:
-                raise InputError("it holds no video")
-    except InputError as error:
-        raise InputError(str(error)) from None  # FFmpeg's own error holds the address
-    reader = _Reader(container, source, name, timeout)
+def live_frames(camera: Camera, fps: float | None, stop: threading.Event) -> Iterator[Frame]:
+    """A source that cannot be opened the first time is an error. `fps` is only for a file on a server."""
+    name = public_address(camera.source)
+    with blaming(camera.source, av.FFmpegError):
+        container = camera.connect()
+        if is_stored(container):
+            with container:
+                yield from stored_frames(container, name, fps)
+            return
+        reader = _Reader(camera, name, container, Decoder(container, live=True))
     reader.start()
+    frame = None
     try:
-        while True:
-            yield reader.newest()
+        while following := reader.slot.take(stop):
+            yield (frame := following)
     finally:
-        reader.stopping.set()
+        reader.slot.close()
         reader.join(1)
+        if frame and frame.dropped:
+            note(f"{name}: dropped {frame.dropped} frames to keep up")
 
 
-def _connect(source: str, timeout: float) -> InputContainer:
-    if "://" in source:
-        return av.open(source, options={"rtsp_transport": "tcp", "analyzeduration": "500000"}, timeout=timeout)
-    if sys.platform == "darwin":
-        return av.open(source, format="avfoundation", options={"framerate": "30"}, timeout=timeout)
-    if sys.platform == "win32":
-        return av.open(source, format="vfwcap", timeout=timeout)
-    return av.open(f"/dev/video{source}" if source.isdecimal() else source, format="v4l2", timeout=timeout)
+class _Slot:
+    """Holds the next frame. A newer one takes its place once that has waited as long as it may."""
+
+    def __init__(self) -> None:
+        self.closed, self._changed = threading.Event(), threading.Condition()
+        self._frame: Frame | None = None
+        self._error: BaseException | None = None
+        self._dropped = 0
+
+    def put(self, frame: Frame, deadline: float) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not self._frame or self.closed.is_set(), deadline - time.monotonic())
+            self._dropped += self._frame is not None
+            self._frame = replace(frame, dropped=self._dropped)
+            self._changed.notify_all()
+
+    def take(self, stop: threading.Event) -> Frame | None:
+        with self._changed:
+            while not (self._frame or self.closed.is_set() or stop.is_set()):
+                self._changed.wait(POLL_SECONDS)
+            if self._error:
+                raise self._error
+            frame, self._frame = self._frame, None
+            self._changed.notify_all()
+            return frame
+
+    def close(self, error: BaseException | None = None) -> None:
+        with self._changed:
+            self._error = error
+            self.closed.set()
+            self._changed.notify_all()
 
 
 class _Reader(threading.Thread):
-    def __init__(self, container: InputContainer, source: str, name: str, timeout: float) -> None:
+    def __init__(self, camera: Camera, name: str, container: InputContainer, decoder: Decoder) -> None:
         super().__init__(daemon=True)
-        self._first_container, self._source, self._public_name, self._timeout = container, source, name, timeout
-        self._changed, self.stopping = threading.Condition(), threading.Event()
-        self._waiting: Frame | None = None
-        self._count = self._dropped = 0
-        self._began, self._time = time.monotonic(), 0.0
-
-    def newest(self) -> Frame:
-        with self._changed:
-            while self._waiting is None:
-                self._changed.wait(0.5)
-            frame, self._waiting = self._waiting, None
-            return frame
+        self.slot, self._camera, self._public_name = _Slot(), camera, name
+        self._first: tuple[InputContainer, Decoder] | None = container, decoder
+        self._clock, self._count = LiveClock(), 0
+        self._recent: deque[tuple[int | None, int]] = deque(maxlen=PACKETS_REMEMBERED)
+        self._start_of_file: tuple[int | None, int] | None = None
 
     def run(self) -> None:
-        container: InputContainer | None = self._first_container
+        try:
+            self._keep_reading()
+        except BaseException as bug:
+            self.slot.close(bug)
+        else:
+            self.slot.close()
+
+    def _keep_reading(self) -> None:
         wait = FIRST_WAIT
-        while not self.stopping.is_set():
-            count, reason = self._count, "the stream ended"
+        while not self.slot.closed.is_set():
+            count, reason = self._count, f"{self._public_name}: the stream ended"
             try:
-                with (
-                    blaming("it failed", av.FFmpegError),
-                    container or _connect(self._source, self._timeout) as connected,
-                ):
-                    self._read(connected)
+                with blaming(self._public_name, av.FFmpegError):
+                    if not self._read_connection():
+                        return
             except InputError as error:
                 reason = str(error)
-            container, wait = None, FIRST_WAIT if self._count > count else min(2 * wait, LONGEST_WAIT)
-            if not self.stopping.is_set():
-                note(f"{self._public_name}: {reason}; reconnecting in {wait:g} s")
-                self.stopping.wait(wait)
+            wait = FIRST_WAIT if self._count > count else min(2 * wait, LONGEST_WAIT)
+            if not self.slot.closed.is_set():
+                note(f"{reason}; reconnecting in {wait:g} s")
+                self.slot.closed.wait(wait)
 
-    def _read(self, container: InputContainer) -> None:
-        # A new connection's clock starts again, so it is set going from the time that has really passed.
-        offset = max(self._time + 1e-3, time.monotonic() - self._began) if self._count else 0.0
-        for frame in decode(container, self._public_name, threads="SLICE"):  # frame threads would add lag
-            if self.stopping.is_set():
-                return
-            with self._changed:
-                self._dropped += self._waiting is not None
-                self._time = max(self._time, round(offset + (frame.time or 0), 6))
-                self._waiting = replace(frame, index=self._count, time=self._time, dropped=self._dropped)
-                self._count += 1
-                self._changed.notify()
+    def _read_connection(self) -> bool:
+        """Whether there may be more to come."""
+        container, decoder = self._first or (self._camera.connect(), None)
+        self._first = None
+        with container:
+            if is_stored(container):  # a broadcast that is over has become a recording
+                return False
+            return self._read(container, decoder or Decoder(container, live=True))
+
+    def _read(self, container: InputContainer, decoder: Decoder) -> bool:
+        segmented, untimed = container.format.name == "hls", container.format.name in UNTIMED_FORMATS
+        self._clock.connect(decoder.period, segmented=segmented)
+        repeats = set(self._recent) if segmented else set()  # a playlist starts a few segments back
+        first, arrival = None, Arrival(time.monotonic(), 0.0)
+        with closing(received(container, decoder.stream)) as packets:
+            for packet, (at, wait) in packets:
+                mark = packet.pts, zlib.crc32(packet)
+                if self.slot.closed.is_set() or (not first and mark == self._start_of_file):
+                    return False
+                first = first or mark
+                if mark not in repeats:
+                    self._recent.append(mark)
+                    arrival = self._deliver(decoder, packet, Arrival(at, arrival.wait + wait), untimed)
+        self._deliver(decoder, None, arrival, untimed)
+        # A server may send a file without its length. It then comes all at once, and starts the same way next time.
+        self._start_of_file = None if self._clock.was_steady or segmented or untimed else first
+        return True
+
+    def _deliver(
+        self, decoder: Decoder, packet: "av.Packet[av.VideoStream] | None", arrival: Arrival, untimed: bool
+    ) -> Arrival:
+        """Pass on the packet's frames. Returns what is left of `arrival`: its wait, if no frame has used that."""
+        clock = self._clock
+        for decoded in decoder.decode(packet):
+            clock.advance(arrival.at if untimed else decoded.stamp, arrival)
+            details = {"period": clock.pace.period, "clock": WallClock(clock.origin), "live": True}
+            frame = decoded.frame(self._public_name, self._count, clock.time, **details)
+            self.slot.put(frame, deadline=arrival.at + clock.backlog)
+            self._count += 1
+            arrival = Arrival(arrival.at, 0.0)
+        return arrival

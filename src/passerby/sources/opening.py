@@ -1,106 +1,127 @@
-"""What a user's SOURCE is, and its frames."""
+"""From what the user names as a source to its frames."""
 
 import math
 import os
-import re
-from collections.abc import Generator, Iterator
-from dataclasses import replace
+import threading
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from datetime import datetime, tzinfo
 from pathlib import Path
 
+from passerby.addresses import public_address
 from passerby.errors import InputError
-from passerby.files import files_under
+from passerby.progress import inform
 from passerby.sources.frame import Frame
-from passerby.sources.kinds import VIDEO_SUFFIXES
-from passerby.sources.pictures import PICTURE_SUFFIXES, picture_size, read_reduced
-from passerby.sources.seq import seq_frames
-from passerby.sources.sequence import is_sequence, read_sequence
+from passerby.sources.kinds import is_live
+from passerby.sources.listing import Listing
+from passerby.sources.recordings import joined_frames
+from passerby.sources.stored import frames_in
+from passerby.sources.wall_clock import WallClock, starting_at, zone_named
 
-ADDRESS = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
-
-
-def is_live(source: str) -> bool:
-    """Whether it is a stream's address, or a camera's number or device."""
-    is_camera = source.startswith("/dev/video") or (source.isdecimal() and not Path(source).exists())
-    return is_camera or bool(ADDRESS.match(source))
-
-
-def is_still(source: str) -> bool:
-    return Path(source).suffix.lower() not in VIDEO_SUFFIXES and not is_live(source) and not Path(source).is_dir()
-
-
-def public_name(source: str) -> str:
-    """The source without the user, password and query that an address may hold."""
-    if not (scheme := ADDRESS.match(source)):
-        return source
-    # Passwords hold any character, so all before the last @ goes. Some cameras take them in the path.
-    rest = source[scheme.end() :]
-    place, at, after = rest.rpartition("@")
-    if at and re.search(r"^[^:]*(:\d+)?/.*=", place):  # or the @ is in the query, and what follows it is secret
-        return f"{scheme[0]}hidden"
-    return scheme[0] + re.split(r"[?#]|(?<=[/&;_])(?:user|pass|pwd|token)\w*=", after, flags=re.IGNORECASE)[0]
-
-
-def expand(source: str, *, folders_are_clips: bool = False) -> list[str]:
-    """A folder's pictures, videos and MOTChallenge sequences, in order. Anything else stands for itself."""
-    folder = Path(source)
-    if not is_live(source) and not os.path.exists(source):
-        raise InputError(f"{source}: no such file or folder")
-    if is_live(source) or not folder.is_dir() or is_sequence(folder):
-        return [source]
-    files = files_under(folder, PICTURE_SUFFIXES | VIDEO_SUFFIXES)
-    if not files:
-        raise InputError(f"{source}: it holds no pictures or videos")
-    clips = {parent: _clip_of(parent, folder) for parent in {path.parent for path in files}}
-
-    def source_of(path: Path) -> Path:
-        return clips[path.parent] or (path.parent if folders_are_clips and is_still(path.name) else path)
-
-    return list(dict.fromkeys(str(source_of(path)) for path in files))
-
-
-def _clip_of(parent: Path, root: Path) -> Path | None:
-    return next((path for path in (parent, parent.parent) if path.is_relative_to(root) and is_sequence(path)), None)
+Source = str | os.PathLike[str] | int
 
 
 def frames(
-    source: str | Path | int, *, fps: float | None = None, timeout: float = 10.0
+    source: Source | Sequence[Source],
+    *,
+    fps: float | None = None,
+    timeout: float = 10.0,
+    start: datetime | str | None = None,
+    timezone: str | tzinfo | None = None,
+    ca_file: str | Path | None = None,
+    stop: threading.Event | None = None,
 ) -> Generator[Frame, None, None]:
     """The frames of a video, a `.seq`, a folder of frames, a stream, a camera or one picture.
 
-    Files drop nothing. A live source gives its newest frame, and reconnects after `timeout` seconds of silence.
+    A list of recordings, or a folder of them, is one camera's, and its frames share one clock. Files drop nothing.
+    A live source drops frames rather than lag.
+
     fps: the frame rate of a folder; for a video it overrides the timestamps.
+    timeout: a live source is reconnected after so many seconds of silence.
+    start: the date and time of the first frame, in place of the file's creation time.
+    timezone: the zone of wall-clock times, such as "Europe/Berlin". By default it is this computer's.
+    ca_file: a certificate to trust, such as a camera's own.
+    stop: the frames end when this is set, even while a camera is down.
     """
-    if fps is not None and not (math.isfinite(fps) and fps > 0):
-        raise InputError(f"the frame rate must be above 0, not {fps}")
-    source = str(source)
-    if is_live(source):
-        from passerby.sources.live import live_frames
-
-        yield from live_frames(source, public_name(source), timeout)
-        return
-    for frame in _stored_frames(Path(source)):
-        timed = fps is not None and not is_still(source)
-        yield replace(frame, source=source, time=frame.index / fps if fps and timed else frame.time)
+    reader = Reader(fps, timeout, start, timezone, ca_file)
+    listing = reader.recordings_of([source] if isinstance(source, str | os.PathLike | int) else source)
+    if listing.passed_over:
+        inform(listing.account())
+    yield from reader.frames_of(list(listing.sources), stop or threading.Event())
 
 
-def _stored_frames(path: Path) -> Iterator[Frame]:
-    if path.is_dir():
-        sequence = read_sequence(path)
-        if sequence.video:
-            yield from _stored_frames(sequence.video)
-        elif not sequence.pictures:
-            raise InputError(f"{path}: it holds no pictures")
-        for index, picture in enumerate(sequence.pictures):
-            yield _picture_frame(picture, index, index / sequence.fps if sequence.fps else None)
-    elif path.suffix.lower() == ".seq":
-        yield from seq_frames(path)
-    elif path.suffix.lower() in VIDEO_SUFFIXES:
-        from passerby.sources.video import video_frames
+@dataclass(frozen=True)
+class Reader:
+    """The settings of `frames`."""
 
-        yield from video_frames(path)
-    else:
-        yield _picture_frame(path, 0, None)
+    fps: float | None = None
+    timeout: float = 10.0
+    start: datetime | str | None = None
+    timezone: str | tzinfo | None = None
+    ca_file: str | Path | None = None
+
+    def __post_init__(self) -> None:
+        if self.fps is not None and not 0 < self.fps < math.inf:
+            raise InputError(f"the frame rate must be above 0, not {self.fps}")
+
+    def recordings_of(self, sources: Iterable[Source]) -> Listing:
+        names = [os.fspath(source) if isinstance(source, os.PathLike) else str(source) for source in sources]
+        refuse_company_for_live(names)
+        listing = Listing()
+        for name in names:
+            listing.add_recordings(name, prefer_frames=self.fps is not None)
+        if listing.errors or not listing.sources:  # a mistyped recording would shift the time of all that follow it
+            raise listing.errors[0] if listing.errors else InputError("there is no recording to read")
+        listing.sources = dict({os.path.realpath(item[0]): item for item in listing.sources.items()}.values())
+        return listing
+
+    def frames_of(self, sources: Sequence[str], stop: threading.Event) -> Generator[Frame, None, None]:
+        """Of one source, or of recordings. A folder among them is one of frames."""
+        zone = zone_named(self.timezone)
+        names = tuple(public_address(source) if is_live(source) else source for source in sources)
+        given = None if self.start is None else starting_at(self.start, zone)
+        with closing(self._unclocked(sources, stop)) as unclocked:
+            for frame, last in _with_last(unclocked):
+                if stop.is_set():
+                    return
+                if given and frame.live:
+                    raise InputError("a live source is timed by its arrival, and takes no start")
+                clock = given or (frame.clock and WallClock(frame.clock.origin, zone))
+                source = frame.source if names[1:] else names[0]
+                yield replace(frame, source=source, clock=clock, last=last, recordings=names)
+
+    def _unclocked(self, recordings: Sequence[str], stop: threading.Event) -> Generator[Frame, None, None]:
+        if len(recordings) > 1:
+            yield from joined_frames(recordings, self.fps)
+        elif is_live(recordings[0]):
+            from passerby.sources.connection import Camera
+            from passerby.sources.live import live_frames
+
+            yield from live_frames(Camera(recordings[0], self.timeout, self.ca_file), self.fps, stop)
+        else:
+            yield from frames_in(Path(recordings[0]), self.fps)
 
 
-def _picture_frame(path: Path, index: int, time: float | None) -> Frame:
-    return Frame(str(path), index, time, *picture_size(path), lambda scale: read_reduced(path, lambda *_: scale)[0])
+def refuse_company_for_live(sources: Sequence[str]) -> None:
+    if len(sources) > 1 and any(map(is_live, sources)):
+        raise InputError("a camera or stream never ends, so it must be the only source")
+
+
+def _with_last(all_frames: Iterator[Frame]) -> Iterator[tuple[Frame, bool]]:
+    """Each frame, and whether it is the last. Stored frames are read one ahead to tell."""
+    held = None
+    try:
+        for frame in all_frames:
+            if held:
+                yield held, False
+            if frame.live:
+                yield frame, False
+            else:
+                held = frame
+    except InputError:
+        if held:
+            yield held, True
+        raise
+    if held:
+        yield held, True

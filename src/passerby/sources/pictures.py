@@ -1,61 +1,121 @@
 """Any picture that users bring, as upright 8-bit RGB."""
 
+import io
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO, cast
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
+from passerby.addresses import is_address
 from passerby.errors import InputError, blaming, import_extra
 
 HEIF_SUFFIXES = frozenset({".heic", ".heif"})
+HEIF_STARTS = tuple(b"ftyp" + brand for brand in b"heic heix heim heis hevc hevx hevm hevs mif1 msf1".split())
 PICTURE_SUFFIXES = HEIF_SUFFIXES | set(".jpg .jpeg .jpe .jfif .png .webp .avif .bmp .gif .tif .tiff .ppm .pgm".split())
 # Up to this size a JPEG is decoded in full, so that its path and its pixels give the very same boxes.
 MOST_PIXELS_IN_FULL = 3_000_000
 SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
+# Deep grey that fills less than this share of its range, as raw thermal does, is stretched.
+NARROW_BAND = 1 / 3
+STUCK_PERCENT = 0.1  # of a sensor's pixels, at either end of the range
 
-PictureLike = str | os.PathLike[str] | Image.Image | np.ndarray
+PictureLike = str | os.PathLike[str] | bytes | BinaryIO | Image.Image | np.ndarray
 NeededScale = Callable[[int, int], float]
 """From a picture's width and height to how far it may be reduced."""
 
-WHAT_TO_PASS = "pass a path, a PIL image, or an array shaped (height, width), (height, width, 3) or (height, width, 4)"
+WHAT_TO_PASS = "pass a path, a file's bytes, a PIL image, or an array shaped (height, width) or (height, width, 3 or 4)"
 
 
 def read_picture(picture: PictureLike) -> np.ndarray:
-    """A path, a PIL image or an array as (height, width, 3) uint8, turned upright."""
+    """A path, a file's bytes, an open file, a PIL image or an array as (height, width, 3) uint8, turned upright."""
     return read_reduced(picture, lambda width, height: 1.0)[0]
 
 
 def read_reduced(picture: PictureLike, needed_scale: NeededScale) -> tuple[np.ndarray, tuple[int, int]]:
     """The pixels, reduced if that saves decoding time, and the upright picture's full width and height."""
     if isinstance(picture, str | os.PathLike):
-        with blaming(os.fspath(picture), Exception), _open(Path(picture)) as image:
-            size = _upright_size(image)
-            scale = needed_scale(*size)
-            if image.width * image.height > MOST_PIXELS_IN_FULL and scale < 1:
-                image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
-            if _orientation(image) != 1:
-                ImageOps.exif_transpose(image, in_place=True)
-            return _from_image(image), size
-    pixels = _from_image(ImageOps.exif_transpose(picture)) if isinstance(picture, Image.Image) else _from_array(picture)
+        with blaming(os.fspath(picture)), _open_file(picture) as file:
+            return _read_file(file, needed_scale)
+    if isinstance(picture, bytes | bytearray | memoryview):
+        return _read_file(io.BytesIO(picture), needed_scale)
+    if hasattr(picture, "read"):
+        file = cast(BinaryIO, picture)
+        return _read_file(file if file.seekable() else io.BytesIO(file.read()), needed_scale)
+    if isinstance(picture, Image.Image):
+        with _decoding():
+            picture = ImageOps.exif_transpose(picture)
+        pixels = _from_image(picture)
+    else:
+        pixels = _from_array(picture)
     return pixels, (pixels.shape[1], pixels.shape[0])
 
 
 def picture_size(path: Path) -> tuple[int, int]:
     """The upright width and height, from the header alone."""
-    with blaming(path, Exception), _open(path) as image:
-        return _upright_size(image)
+    with blaming(path), _open_file(path) as file, _decoding():
+        return _upright_size(_open(file))
 
 
-def _open(path: Path) -> Image.Image:
-    if path.suffix.lower() in HEIF_SUFFIXES:
-        import_extra("pillow_heif", "heic").register_heif_opener()
+def most_pixels() -> int | None:
+    """Pillow's limit for a picture, which is also ours for a video's frame."""
+    return Image.MAX_IMAGE_PIXELS and 2 * Image.MAX_IMAGE_PIXELS
+
+
+def refuse_too_many_pixels(width: int, height: int) -> None:
+    if (limit := most_pixels()) and width * height > limit:
+        raise InputError(f"{width} x {height} exceeds the limit of {limit} pixels")
+
+
+def _read_file(file: BinaryIO, needed_scale: NeededScale) -> tuple[np.ndarray, tuple[int, int]]:
+    with _decoding():
+        image = _open(file)
+        size = _upright_size(image)
+    scale = needed_scale(*size)
+    with _decoding():
+        if image.width * image.height > MOST_PIXELS_IN_FULL and scale < 1:
+            image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
+        if _orientation(image) != 1:
+            ImageOps.exif_transpose(image, in_place=True)
+        image.load()
+    return _from_image(image), size
+
+
+@contextmanager
+def _decoding() -> Iterator[None]:
+    """Pillow raises all kinds of error on a damaged file, so nothing but its calls belongs in here."""
     try:
-        return Image.open(path)
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        raise InputError(str(error) or "the picture is damaged") from error
+
+
+def _open_file(path: str | os.PathLike[str]) -> BinaryIO:
+    if is_address(os.fspath(path)):
+        raise InputError("a picture must be a file; frames() reads an address")
+    return open(path, "rb")
+
+
+def _open(file: BinaryIO) -> Image.Image:
+    file.seek(0)
+    start = file.read(12)
+    file.seek(0)
+    try:
+        return Image.open(file)
     except UnidentifiedImageError:
-        raise InputError("not a picture" if path.stat().st_size else "the file is empty") from None
+        if start[4:] not in HEIF_STARTS:
+            raise InputError("not a picture" if start else "the file is empty") from None
+    # Registering this reader with Pillow would change what the rest of the program opens.
+    file.seek(0)
+    image: Image.Image = import_extra("pillow_heif", "heic").HeifImageFile(file)
+    refuse_too_many_pixels(*image.size)
+    return image
 
 
 def _orientation(image: Image.Image) -> object:
@@ -93,10 +153,25 @@ def _to_8_bits(values: np.ndarray) -> np.ndarray:
     if values.dtype.kind not in "uif" or not np.isfinite(values).all():
         raise InputError(f"got {values.dtype} values that are not all numbers: pass uint8, or floats in 0..1")
     lowest, highest = values.min(), values.max()
-    white = 2 ** max(8, int(highest).bit_length()) - 1  # cameras fill 10, 12 or 14 of their 16 bits
+    white: float = 2 ** max(8, int(highest).bit_length()) - 1  # cameras fill 10, 12 or 14 of their 16 bits
     if values.dtype.kind == "f":
         white = 1 if highest < 2 else 255  # resampling overshoots 1 a little
-    if lowest < -white / 4 or highest > 2 * white:
+    black = 0.0
+    is_deep_grey = values.shape[2] == 1 and highest >= (2 if values.dtype.kind == "f" else 256)
+    if is_deep_grey and (band := _narrow_band(values, white)):
+        black, white = band
+    elif lowest < -white / 4 or highest > 2 * white:
         raise InputError(f"got values from {lowest:g} to {highest:g}: pass uint8, or floats in 0..1")
-    scaled: np.ndarray = (values.astype(np.float32) * np.float32(255 / white)).round().clip(0, 255).astype(np.uint8)
-    return scaled
+    scaled: np.ndarray = (values.astype(np.float32) - np.float32(black)) * np.float32(255 / (white - black))
+    return scaled.round().clip(0, 255).astype(np.uint8)
+
+
+def _narrow_band(values: np.ndarray, white: float) -> tuple[float, float] | None:
+    """The lowest and highest value, stuck pixels aside, if they lie close together."""
+    low, high = np.percentile(values[::2, ::2], (STUCK_PERCENT, 100 - STUCK_PERCENT))
+    if low == high:  # a small warm figure on an even background
+        low, high = float(values.min()), float(values.max())
+    margin = (high - low) / 2
+    band = values[(values >= low - margin) & (values <= high + margin)]
+    low, high = float(band.min()), float(band.max())
+    return (low, high) if 0 < high - low < NARROW_BAND * white else None

@@ -1,8 +1,8 @@
 """Norpix `.seq` video, the format of the Caltech Pedestrian dataset."""
 
-import io
 import itertools
 import math
+import os
 import struct
 from collections.abc import Iterator
 from functools import partial
@@ -11,7 +11,6 @@ from typing import BinaryIO, NamedTuple
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from passerby.errors import InputError, blaming
 from passerby.sources.frame import Frame
@@ -35,15 +34,23 @@ class Header(NamedTuple):
     fps: float
 
 
-def seq_frames(path: Path) -> Iterator[Frame]:
+def is_seq(path: Path) -> bool:
+    """Whether a file starts as one does."""
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        return int.from_bytes(file.read(4), "little") == MAGIC
+
+
+def seq_frames(path: Path, fps: float | None) -> Iterator[Frame]:
     with blaming(path), path.open("rb") as file:
         header = _read_header(file)
         read = _raw_records if header.image_format in RAW_CHANNELS else _compressed_records
         records = itertools.islice(read(file, header, path.stat().st_size), header.frame_count or None)
-        index = -1
+        index, fps = -1, fps or header.fps
         for index, record in enumerate(records):
             render = partial(_decode, record, header, f"{path}, frame {index}")
-            yield Frame(str(path), index, index / header.fps, header.width, header.height, render)
+            yield Frame(str(path), index, index / fps, header.width, header.height, render, period=1 / fps)
         if index < 0:
             raise InputError("it holds no frames")
 
@@ -85,11 +92,11 @@ def _read_at(file: BinaryIO, start: int, length: int, file_size: int) -> bytes:
 
 
 def _decode(record: bytes, header: Header, place: str, scale: float) -> np.ndarray:
-    with blaming(place, Exception):
+    with blaming(place):
         if header.image_format in RAW_CHANNELS:
             pixels = read_picture(np.frombuffer(record, np.uint8).reshape(header.height, header.width, -1)[:, :, ::-1])
         else:
-            pixels = read_picture(Image.open(io.BytesIO(record), formats=["JPEG", "PNG"]))
+            pixels = read_picture(record)
         if header.image_format in BAYER_FORMATS:
             return cv2.cvtColor(np.ascontiguousarray(pixels[:, :, 0]), cv2.COLOR_BayerBGGR2RGB)
         return pixels

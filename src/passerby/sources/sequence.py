@@ -1,10 +1,11 @@
 """Folders of frames, plain or in the MOTChallenge layout."""
 
 import configparser
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from passerby.errors import blaming
+from passerby.errors import InputError, blaming
 from passerby.files import files_under, read_text
 from passerby.sources.kinds import VIDEO_SUFFIXES
 from passerby.sources.pictures import PICTURE_SUFFIXES
@@ -33,6 +34,8 @@ def read_sequence(folder: Path) -> Sequence:
         fps = parser.getfloat("Sequence", "frameRate", fallback=None)
         length = parser.getint("Sequence", "seqLength", fallback=None)
         home = folder / parser.get("Sequence", "imDir", fallback="img1") if is_sequence(folder) else folder
+        if fps is not None and not 0 <= fps < math.inf:
+            raise InputError(f"its frameRate must be above 0, not {fps}")
     pictures = files_under(home, PICTURE_SUFFIXES)
     videos = files_under(folder, VIDEO_SUFFIXES) if is_sequence(folder) and not pictures else []
     return Sequence(pictures, videos[0] if videos else None, fps, length)

@@ -1,109 +1,113 @@
-"""Frames of a video file or stream, through PyAV."""
+"""Stored video, in a file or on a web server, through PyAV."""
 
 import math
 from collections.abc import Iterator
-from functools import partial
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
-from typing import cast
 
 import av
-import cv2
-import numpy as np
 from av.container import InputContainer
-from PIL import Image
+from av.format import Flags
 
 from passerby.errors import InputError, blaming
-from passerby.scene import MOST_DIRECT_REDUCTION, available_cores
+from passerby.progress import note
+from passerby.sources.decoder import Decoded, Decoder, video_stream
 from passerby.sources.frame import Frame
+from passerby.sources.timestamps import Timestamps
+from passerby.sources.wall_clock import EARLIEST_YEAR, LATEST_YEAR, WallClock
 
-# A file that ends this many seconds before the end that it declares was cut off.
-MOST_MISSING_SECONDS = 0.5
-FALLBACK_FPS = 25
-LEAST_WHOLE_SCALE = 1 / 3  # a frame that is needed smaller than this is shrunk before its colours are converted
-MOST_DECODING_THREADS = 8
+MOST_MISSING_SECONDS = 0.5  # a file that ends this long before the end that it declares was cut off
+LONGEST_PAUSE = 60.0  # seconds; in a format whose clock may leap, such as MPEG-TS, a longer step is a leap
+CREATION_TAGS = ("com.apple.quicktime.creationdate", "creation_time")  # the first survives editing and copying
+# FFmpeg plays text as video, and these playlists only repeat other files.
+NOT_FOOTAGE = frozenset({"tty", "bin", "xbin", "adf", "idf", "hls", "dash", "concat", "sdp", "ico"})
+PICTURE_FORMATS = ("image2", "gif", "apng", "webp_anim", "jpegxl_anim", "jpeg_mpf")
 
 
-def video_frames(path: Path) -> Iterator[Frame]:
+@contextmanager
+def _opened(path: Path) -> Iterator[InputContainer]:
+    with blaming(path, av.FFmpegError), av.open(path) as container:
+        yield container
+
+
+def holds_video(path: Path) -> bool:
+    """Whether FFmpeg finds moving pictures in a file."""
+    with suppress(InputError), _opened(path) as container:
+        name = container.format.name
+        if name not in NOT_FOOTAGE and name not in PICTURE_FORMATS:
+            return len(list(islice(container.decode(video_stream(container)), 2))) == 2
+    return False
+
+
+def creation_time(path: Path) -> float | None:
+    """The POSIX time at which a recording says that it began."""
+    with _opened(path) as container:
+        return _creation_time(container)
+
+
+def _creation_time(container: InputContainer) -> float | None:
+    tags = {key.lower(): text for key, text in (video_stream(container).metadata | container.metadata).items()}
+    for tag in CREATION_TAGS:
+        with suppress(ValueError):
+            created = datetime.fromisoformat(tags.get(tag, ""))
+            if EARLIEST_YEAR <= created.year <= LATEST_YEAR:
+                return created.replace(tzinfo=created.tzinfo or UTC).timestamp()
+    return None
+
+
+def video_frames(path: Path, fps: float | None) -> Iterator[Frame]:
+    with _opened(path) as container:
+        yield from stored_frames(container, str(path), fps)
+
+
+def stored_frames(container: InputContainer, source: str, fps: float | None) -> Iterator[Frame]:
     """Every frame. A file that was cut off gives the frames before the cut, and then an error."""
-    # An absolute path keeps FFmpeg from taking a name with a colon for a protocol.
-    with blaming(path, av.FFmpegError), av.open(str(path.absolute())) as container:
-        frame = None
-        for frame in decode(container, str(path), threads="AUTO"):
-            yield frame
-        if frame is None:
-            raise InputError("it holds no frames")
+    decoder, created = Decoder(container, live=False), _creation_time(container)
+    if not fps and _has(container, Flags.no_timestamps) and not decoder.stream.codec_context.framerate:
+        note(f"{source}: it has no timing, and is taken to run at {1 / decoder.period:g} frames a second; see --fps")
+    clock, timestamps = None if created is None else WallClock(created), Timestamps(1 / fps if fps else decoder.period)
+    longest = max(LONGEST_PAUSE, 2 * decoder.period) if _has(container, Flags.ts_discont) else math.inf
+    index, time = -1, 0.0
+    for index, decoded in enumerate(_all_of(container, decoder)):
+        step = timestamps.step(None if fps else decoded.stamp, longest)
+        time += step if index else 0
+        yield decoded.frame(source, index, time, period=timestamps.pace.period, clock=clock)
+    if index < 0:
+        raise InputError("it holds no frames")
 
 
-def decode(container: InputContainer, source: str, threads: str) -> Iterator[Frame]:
-    if not container.streams.video:
-        raise InputError("it holds no video")
-    stream = container.streams.video[0]
-    most_pixels = 2 * (Image.MAX_IMAGE_PIXELS or math.inf)  # Pillow's limit for pictures
-    if stream.width * stream.height > most_pixels:
-        raise InputError(f"its frames exceed the limit of {most_pixels} pixels")
-    stream.thread_type = threads
-    stream.thread_count = min(available_cores() + 3, MOST_DECODING_THREADS)  # the spare ones decode during detection
-    period = 1 / float(stream.guessed_rate or FALLBACK_FPS)
-    start, time = None, -period
-    for index, decoded in enumerate(_whole_frames(container)):
-        if decoded.time is None:
-            time += period
-        else:
-            start = decoded.time if start is None else start
-            time = round(decoded.time - start, 6)
-        turns = round(decoded.rotation / 90) % 4
-        size = (decoded.height, decoded.width) if turns % 2 else (decoded.width, decoded.height)
-        yield Frame(source, index, time, *size, partial(_render, decoded, turns))
-
-
-def _whole_frames(container: InputContainer) -> Iterator[av.VideoFrame]:
+def _all_of(container: InputContainer, decoder: Decoder) -> Iterator[Decoded]:
     """FFmpeg ends a cut-off file as quietly as a whole one, so what was read is compared with what was declared."""
-    stream = container.streams.video[0]
-    packets, end, damaged = 0, 0.0, False
-    for packet in container.demux():
-        if packet.pts is not None and packet.time_base:
-            end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
-        if packet.stream is not stream:
-            continue
-        packets += packet.size > 0
-        try:
-            yield from stream.decode(packet)
-        except av.InvalidDataError:
-            damaged = True
-    counted_all = 0 < stream.frames <= packets
-    declared_end = (container.duration or 0) / av.time_base
-    if stream.frames and stream.duration and stream.time_base:
-        declared_end = float(stream.duration * stream.time_base)
-    if container.format.name == "avi" and stream.time_base:  # only its count of frames still tells of the whole
-        declared_end = float(stream.frames * stream.time_base)
-    if not counted_all and end < declared_end - MOST_MISSING_SECONDS:
+    stream, packets, end = decoder.stream, 0, 0.0
+    try:
+        for packet in container.demux():
+            if packet.pts is not None and packet.time_base:
+                end = max(end, (packet.pts + (packet.duration or 0)) * float(packet.time_base))
+            if packet.stream is stream and packet.size:
+                packets += 1
+                yield from decoder.decode(packet)
+    except av.InvalidDataError:
+        decoder.damaged |= container.format.name != "mpjpeg"  # that demuxer takes its closing boundary for damage
+    yield from decoder.decode(None)
+    declared_end = _declared_end(container, stream)
+    if not 0 < stream.frames <= packets and end < declared_end - MOST_MISSING_SECONDS:
         raise InputError(f"cut off at {end:.1f} s of {declared_end:.1f} s")
-    if damaged:
+    if decoder.damaged:
         raise InputError("cut off or damaged: some frames could not be decoded")
 
 
-def _render(decoded: av.VideoFrame, turns: int, scale: float) -> np.ndarray:
-    if scale < LEAST_WHOLE_SCALE and decoded.format.name in ("yuv420p", "yuvj420p"):
-        decoded = _shrunk(decoded, scale)
-    pixels = decoded.to_ndarray(format="rgb24", threads=1)
-    return np.ascontiguousarray(np.rot90(pixels, turns))
+def _declared_end(container: InputContainer, stream: av.VideoStream) -> float:
+    """0 if the file declares none, and FFmpeg only guesses."""
+    if container.duration_estimation_method != "stream" or _has(container, Flags.ts_discont):
+        return 0.0
+    if container.format.name == "avi":  # only its count of frames still tells of the whole
+        return stream.frames * float(stream.time_base)
+    if stream.frames and stream.duration:
+        return stream.duration * float(stream.time_base)
+    return (container.duration or 0) / av.time_base
 
 
-def _shrunk(decoded: av.VideoFrame, scale: float) -> av.VideoFrame:
-    """Shrinking the planes first spares converting the colour of every pixel, which costs more than detection."""
-    width, height = (2 * math.ceil(side * scale / 2) for side in (decoded.width, decoded.height))
-    small = av.VideoFrame(width, height, decoded.format.name)
-    small.colorspace, small.color_range = decoded.colorspace, decoded.color_range
-    for source, target in zip(_planes(decoded), _planes(small), strict=True):
-        rows, columns = target.shape
-        if len(source) > MOST_DIRECT_REDUCTION * rows and columns == width:
-            source = cv2.resize(source, (2 * columns, 2 * rows))
-        target[:] = cv2.resize(source, (columns, rows))
-    return small
-
-
-def _planes(decoded: av.VideoFrame) -> list[np.ndarray]:
-    return [
-        np.frombuffer(cast(memoryview, plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
-        for plane in decoded.planes
-    ]
+def _has(container: InputContainer, flag: Flags) -> bool:
+    return bool(container.format.flags & flag.value)

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from passerby import boxes
 from passerby.detections import Detections
@@ -22,6 +21,7 @@ MOST_SPEED_GAP = 0.5  # body heights a second
 LEAST_OVERLAP, NEARNESS_WEIGHT = 0.4, 0.5
 LEAST_DOUBTFUL_NEARNESS = 0.7
 MOST_DEVIATIONS = 5.5
+NOBODY = Detections(track_ids=np.empty(0, np.int64))
 
 
 @dataclass(eq=False)
@@ -47,6 +47,14 @@ class Tracker:
         self._tracks: list[_Track] = []
         self._time: float | None = None
         self._last_id = 0
+
+    @property
+    def hidden(self) -> Detections:
+        """Where those who keep their id, but were not seen in the latest frame, are thought to be. Scores are 0."""
+        tracks = [track for track in self._tracks if track.last_seen != self._time]
+        if not tracks:
+            return NOBODY
+        return Detections(_boxes(tracks), np.zeros(len(tracks)), np.array([track.id for track in tracks]))
 
     def update(self, people: Detections, time: float | None) -> Detections:
         """The boxes that belong to a track, with its id. `time` is the frame's, in seconds."""
@@ -105,6 +113,8 @@ def _assign(
     """The best pairs of a box and a track that are more alike than `least`. Both are removed from their lists."""
     if not tracks or not free:
         return {}
+    from scipy.optimize import linear_sum_assignment  # slow to import, and plain detection does without it
+
     gains = np.maximum(likeness(tracks, people.xyxy[free]) - least, 0) * people.scores[free]
     rows, columns = linear_sum_assignment(gains, maximize=True)
     pairs = {free[column]: tracks[row] for row, column in zip(rows, columns, strict=True) if gains[row, column] > 0}

@@ -3,17 +3,97 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from passerby import boxes
 from passerby.detections import Detections
-from passerby.errors import InputError, blaming
+from passerby.errors import InputError, OutputError, blaming
 from passerby.files import replacing
 from passerby.outputs.formats.entries import Entry, Results, from_rows
+from passerby.outputs.growing_file import GrowingFile, encoded
+from passerby.outputs.ownership import CHUNK_BYTES, Output
+from passerby.outputs.records import Record, xywh
 from passerby.parsing.coco_json import Annotation, Document, plain_id
 from passerby.parsing.documents import checked, read_json
 
+HEAD = b'{"info": {}, "categories": [{"id": 1, "name": "person"}], "images": ['
+MIDDLE, TAIL = b'\n], "annotations": [', b"\n]}\n"
+FIRST_ROOM = 1024
 PERSON_CATEGORY = 1
+
+
+class CocoWriter:
+    """Two lists grow in one file, which must be valid JSON after each record.
+
+    So spaces follow the list of images, for later ones to overwrite. When they run out, the file is copied with more.
+    """
+
+    def __init__(self, output: Output, *, live: bool) -> None:
+        self._output, self._live = output, live
+        self._image_id = self._annotation_id = 0
+        if live:
+            output.set_aside()
+        self._file = self._new_file()
+        self._images_end, self._room = self._file.size, FIRST_ROOM
+        self._file.append(b" " * self._room + MIDDLE, TAIL)
+
+    def write(self, record: Record) -> None:
+        self._image_id += 1
+        image = {"id": self._image_id, "file_name": record["source"]}
+        image_text = _listed(image | {key: record[key] for key in ("width", "height", "frame")})
+        if len(image_text) > self._room:
+            self._copy(room=self._images_end + len(image_text))
+        self._file.append(b"".join(_listed(self._annotation(person)) for person in record["people"]), TAIL)
+        self._file.patch(self._images_end, image_text)
+        self._images_end, self._room = self._images_end + len(image_text), self._room - len(image_text)
+
+    def publish(self) -> None:
+        self._file.publish()
+
+    def close(self) -> None:
+        with suppress(OutputError):  # on a full disk the spaces may stay
+            self._copy(room=0)
+        self._file.close()
+
+    def _annotation(self, person: Record) -> Record:
+        self._annotation_id += 1
+        box = xywh(person)
+        entry = {"id": self._annotation_id, "image_id": self._image_id, "category_id": 1}
+        extent = {"bbox": box, "area": round(box[2] * box[3], 2), "iscrowd": 0}
+        return entry | extent | {key: person[key] for key in person if key != "box"}
+
+    def _new_file(self) -> GrowingFile:
+        file = GrowingFile(self._output, live=self._live)
+        try:
+            file.append(HEAD)
+        except OutputError:
+            file.abandon()
+            raise
+        file.allow_patches()
+        return file
+
+    def _copy(self, room: int) -> None:
+        old, new = self._file, self._new_file()
+        try:
+            for offset in range(len(HEAD), self._images_end, CHUNK_BYTES):
+                new.append(old.read(offset, min(CHUNK_BYTES, self._images_end - offset)))
+            for offset in range(0, room, CHUNK_BYTES):
+                new.append(b" " * min(CHUNK_BYTES, room - offset))
+            for offset in range(self._images_end + self._room, old.size, CHUNK_BYTES):
+                new.append(old.read(offset, min(CHUNK_BYTES, old.size - offset)), TAIL)
+        except OutputError:
+            new.abandon()
+            raise
+        old.abandon()
+        self._file, self._room = new, room
+        if old.is_published:
+            new.publish()
+
+
+def _listed(entry: Record) -> bytes:
+    """As the next line of a JSON list whose ids count from 1."""
+    return encoded(("\n" if entry["id"] == 1 else ",\n") + json.dumps(entry))
 
 
 def write_list(path: Path, pictures: Iterable[tuple[int | str | None, Detections]], category: int | str) -> None:

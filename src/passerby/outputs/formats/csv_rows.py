@@ -10,11 +10,25 @@ from pathlib import Path
 from passerby.errors import InputError, blaming
 from passerby.files import read_text
 from passerby.outputs.formats.entries import Entry, Results, from_rows
+from passerby.outputs.formats.writer import LineWriter
+from passerby.outputs.records import Record
+from passerby.outputs.spreadsheet import FORMULA_STARTS, as_text, csv_text
 from passerby.parsing.tables import to_number
 
+COLUMNS = ("source", "frame", "time", "x1", "y1", "x2", "y2", "score", "track_id", "wall_time")
 NUMBERS = ("x1", "y1", "x2", "y2", "score")
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]+')
+
+
+class CsvWriter(LineWriter):
+    HEADER = LIVE_START = csv_text([COLUMNS])
+
+    def text(self, record: Record) -> str:
+        place = as_text(record["source"]), record["frame"], record["time"]
+        return csv_text(
+            [*place, *person["box"], person["score"], person.get("track_id"), record.get("wall_time")]
+            for person in record["people"]
+        )
 
 
 def read(path: Path) -> Results:

@@ -1,12 +1,22 @@
 """JSON Lines: a record for each picture or frame."""
 
+import json
 from pathlib import Path
 
 import msgspec
 
 from passerby.errors import blaming
 from passerby.outputs.formats.entries import Entry, Results, from_rows
+from passerby.outputs.formats.writer import LineWriter
+from passerby.outputs.records import Record
 from passerby.parsing.documents import read_json_lines
+
+
+class JsonLinesWriter(LineWriter):
+    LIVE_START = "{"
+
+    def text(self, record: Record) -> str:
+        return json.dumps(record) + "\n"
 
 
 class Person(msgspec.Struct):

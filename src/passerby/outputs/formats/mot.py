@@ -7,8 +7,20 @@ import numpy as np
 
 from passerby.errors import blaming
 from passerby.outputs.formats.entries import Entry, Results, from_rows
+from passerby.outputs.formats.writer import LineWriter
+from passerby.outputs.records import Record, xywh
 from passerby.parsing import mot_rows
 from passerby.parsing.mot_rows import CLASS, CONFIDENCE, FRAME, TRACK
+
+
+class MotWriter(LineWriter):
+    def text(self, record: Record) -> str:
+        lines = []
+        for person in record["people"]:
+            left, top, width, height = xywh(person)
+            box = f"{left + 1:.2f},{top + 1:.2f},{width},{height}"
+            lines.append(f"{record['frame'] + 1},{person.get('track_id', -1)},{box},{person['score']},-1,-1,-1\n")
+        return "".join(lines)
 
 
 def find(folder: Path, sequence: str) -> Path | None:

@@ -1,22 +1,64 @@
 """YOLO labels: a folder with a text file for each picture, whose boxes are fractions of its size."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from passerby import boxes
 from passerby.errors import InputError, blaming
-from passerby.files import files_under
+from passerby.files import RECEIPTS_SUFFIX, files_under
 from passerby.outputs.formats.entries import Entry, Results, from_rows
+from passerby.outputs.ownership import Output
+from passerby.outputs.records import Record, xywh
+from passerby.outputs.tree import Leaf, places
 from passerby.parsing.class_lists import TEXT_SUFFIXES, YAML_SUFFIXES, agreed_class_list, is_class_list
 from passerby.parsing.yolo_rows import YoloRow, read_yolo_rows
 
-OWN_FOLDER_MARK = ".passerby"
 MARGIN = 0.02  # of the picture's size, by which a box may stick out
 MOST_ASTRAY = 0.25  # the share of boxes that may stick out further; detectors clip theirs
 NUMBERED = re.compile(r"(.+)_([0-9]+)")
+
+
+class YoloWriter:
+    """Making one refuses a folder that holds someone else's labels for these sources, and writes nothing."""
+
+    def __init__(self, output: Output, sources: Sequence[Leaf], *, live: bool) -> None:
+        self._output, self._live = output, live
+        files = places(output.path, sources, [".txt"] * len(sources))
+        self._places = {
+            leaf.name: file if leaf.still else file.with_suffix("") for leaf, file in zip(sources, files, strict=True)
+        }
+        self._videos = {leaf.name for leaf in sources if not leaf.still}
+        earlier = (file for name in self._places for file in self._earlier_labels(name))
+        self._corrected = set() if live else {file for file in earlier if not output.may_replace(file)}
+
+    def write(self, record: Record) -> None:
+        file = self._places[record["source"]]
+        if self._live:
+            self._output.set_aside(file)
+            self._live = False
+        if record["source"] in self._videos:
+            file /= f"{record['frame']:06d}.txt"
+        if file not in self._corrected:
+            self._output.write(file, "".join(_line(person, record) for person in record["people"]).encode())
+
+    def publish(self) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+    def _earlier_labels(self, source: str) -> list[Path]:
+        place = self._places[source]
+        return [file for file in place.glob("*.txt") if file.stem.isdecimal()] if source in self._videos else [place]
+
+
+def _line(person: Record, record: Record) -> str:
+    left, top, width, height = xywh(person)
+    values, sides = (left + width / 2, top + height / 2, width, height), (record["width"], record["height"]) * 2
+    return "0 " + " ".join(f"{value / side:.6f}" for value, side in zip(values, sides, strict=True)) + "\n"
 
 
 def read(folder: Path, is_video: Callable[[str], bool]) -> Results:
@@ -41,7 +83,7 @@ def read(folder: Path, is_video: Callable[[str], bool]) -> Results:
         with blaming(path):
             found = from_rows([[*row.xyxy, 1.0 if row.score is None else row.score] for row in rows])
         entries.append(Entry(*_source(path, folder, is_video), found, [row.category for row in rows]))
-    names = classes.names if classes else {0: "person"} if (folder / OWN_FOLDER_MARK).exists() else {}
+    names = classes.names if classes else {0: "person"} if (folder / RECEIPTS_SUFFIX).exists() else {}
     return Results(entries, dict(names.items()), (0,), in_fractions=True, scored=scored != {False})
 
 

@@ -1,0 +1,42 @@
+"""The frames of one file or folder, whatever its kind."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from passerby.errors import InputError
+from passerby.sources.frame import Frame
+from passerby.sources.kinds import is_video
+from passerby.sources.pictures import picture_size, read_reduced
+from passerby.sources.seq import is_seq, seq_frames
+from passerby.sources.sequence import read_sequence
+
+
+def frames_in(path: Path, fps: float | None) -> Iterator[Frame]:
+    """fps: overrides the file's own timing."""
+    if path.is_dir():
+        yield from _folder_frames(path, fps)
+    elif not is_video(path):
+        yield picture_frame(path)
+    elif path.suffix.lower() == ".seq" or is_seq(path):
+        yield from seq_frames(path, fps)
+    else:
+        from passerby.sources.video import video_frames
+
+        yield from video_frames(path, fps)
+
+
+def picture_frame(path: Path) -> Frame:
+    return Frame(str(path), 0, None, *picture_size(path), lambda scale: read_reduced(path, lambda *_: scale)[0])
+
+
+def _folder_frames(folder: Path, fps: float | None) -> Iterator[Frame]:
+    sequence = read_sequence(folder)
+    if sequence.video:
+        yield from frames_in(sequence.video, fps)
+    elif not sequence.pictures:
+        raise InputError(f"{folder}: it holds no pictures")
+    fps = fps or sequence.fps
+    for index, picture in enumerate(sequence.pictures):
+        frame = replace(picture_frame(picture), index=index)
+        yield replace(frame, time=index / fps, period=1 / fps) if fps else frame

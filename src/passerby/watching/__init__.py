@@ -1,0 +1,1 @@
+"""What one camera sees, frame after frame."""
