@@ -78,6 +78,7 @@ def test_yolo_labels_open_as_a_dataset(streets, tmp_path):
         (["a.png", "b.png"], "C:\\Users\\me\\B.JPG", 1),
         (["a.png", "caf\u00e9.png"], "/Users/me/cafe\u0301.png", 1),
         (["x/a.png", "y/a.png"], "/elsewhere/y/a.png", 1),
+        (["old/a.png", "a.png"], "a.png", 1),
         (["a.jpg", "a.png"], "a.png", 1),
         (["a.png", "A.png"], "A.png", 1),
         (["2024.01.png", "2024.01.05.png"], "2024.01.05", 1),

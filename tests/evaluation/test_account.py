@@ -65,7 +65,7 @@ def test_cocos_own_scorer_takes_the_saved_results(tmp_path):
     for number, entry in enumerate(truth["annotations"], start=1):
         entry |= {"id": number, "image_id": entry["image_id"] + 70, "category_id": 4, "iscrowd": 0, "area": 1}
     path.write_text(json.dumps(truth))
-    assert "will not replace" in cli("evaluate", tmp_path, "--output", path, status=1).stderr
+    assert "--overwrite" in cli("evaluate", tmp_path, "--output", path, status=1).stderr
     cli("evaluate", tmp_path, "--output", tmp_path / "results.json")
     labels = COCO(path)
     scorer = COCOeval(labels, labels.loadRes(str(tmp_path / "results.json")), "bbox")

@@ -1,4 +1,5 @@
 import json
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -60,6 +61,7 @@ def evaluate(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Save the detections as a .json list that pycocotools scores.")
     ] = None,
+    overwrite: options.Overwrite = False,
     as_json: options.Json = False,
 ) -> None:
     """Score detectors or result files as the official MATLAB code does."""
@@ -67,6 +69,7 @@ def evaluate(
     from passerby.detector import Detector
     from passerby.evaluation import scoring
     from passerby.files import refuse_overwriting
+    from passerby.outputs.ownership import whole_file
 
     files, scales = detections or [], height_scale or [1.0]
     if len(scales) not in (1, len(files)):
@@ -77,47 +80,39 @@ def evaluate(
         raise InputError("--plot takes a .png, .pdf or .svg file")
     detectors = [Detector(name, min_height=min_height) for name in method or ([] if files else ["net"])]
     opened = open_dataset(dataset, split=split, people=people)
-    refuse_overwriting([report, plot, output], [dataset, ignore, *files, *(sample.path for sample in opened.samples)])
-    if output:
-        _check_output(output, len(detectors) + len(files), opened.is_coco)
-
-    shared: dict[str, Any] = {"protocol": protocol, "ignore": ignore, "threshold": threshold}
-    evaluations = [scoring.evaluate(opened, detector, **shared) for detector in detectors]
-    rows = [evaluation.summary() for evaluation in evaluations]
-    if per_window:
-        from passerby.evaluation.windows import evaluate_windows
-
-        for row, detector in zip(rows, detectors, strict=True):
-            row["per_window"] = evaluate_windows(opened, per_window, detector).summary()
-    for path, scale in zip(files, scales * len(files), strict=False):
-        if path.name in PADDED and not height_scale:
-            note(f"{path}: the published figure for {path.name} needs --height-scale 0.78125.")
-        settings: dict[str, Any] = {"height_scale": scale, "category": category, "allow_unmatched": allow_unmatched}
-        evaluations.append(scoring.evaluate(opened, detections=path, **settings | shared))
-        rows.append(evaluations[-1].summary())
-
-    print("\n".join(map(json.dumps, rows)) if as_json else _table(rows))
-    if output:
-        evaluations[0].save_results(output)
-    if report:
-        from passerby.evaluation.report import write_report
-
-        write_report(evaluations, opened, report, ignore)
-    if plot:
-        from passerby.evaluation.plots import curves_figure, save_figure
-
-        save_figure(curves_figure(evaluations), plot)
-
-
-def _check_output(path: Path, methods: int, is_coco: bool) -> None:
-    """Before the detector runs, which may take long."""
-    from passerby.outputs.formats.entries import is_ours
-    from passerby.parsing.documents import opening
-
-    if path.suffix.lower() != ".json" or methods != 1 or not is_coco:
+    if output and not (output.suffix.lower() == ".json" and len(detectors) + len(files) == 1 and opened.is_coco):
         raise InputError("--output takes a .json file, for one method or result file on a COCO dataset")
-    if path.exists() and not is_ours(opening(path)):
-        raise InputError(f"{path}: passerby did not write it, and will not replace it")
+    refuse_overwriting([report, plot, output], [dataset, ignore, *files, *(sample.path for sample in opened.samples)])
+
+    with ExitStack() as claims:  # before the detectors run, which may take long
+        report, plot, output = (
+            path and claims.enter_context(whole_file(path, overwrite=overwrite)) for path in (report, plot, output)
+        )
+        shared: dict[str, Any] = {"protocol": protocol, "ignore": ignore, "threshold": threshold}
+        evaluations = [scoring.evaluate(opened, detector, **shared) for detector in detectors]
+        shared |= {"category": category, "allow_unmatched": allow_unmatched}
+        for path, scale in zip(files, scales * len(files), strict=False):
+            if path.name in PADDED and not height_scale:
+                note(f"{path}: the published figure for {path.name} needs --height-scale 0.78125.")
+            evaluations.append(scoring.evaluate(opened, detections=path, height_scale=scale, **shared))
+        rows = [evaluation.summary() for evaluation in evaluations]
+        if per_window:
+            from passerby.evaluation.windows import evaluate_windows
+
+            for row, detector in zip(rows, detectors, strict=False):
+                row["per_window"] = evaluate_windows(opened, per_window, detector).summary()
+
+        print("\n".join(map(json.dumps, rows)) if as_json else _table(rows))
+        if output:
+            evaluations[0].save_results(output)
+        if report:
+            from passerby.evaluation.report import write_report
+
+            write_report(evaluations, opened, report, ignore)
+        if plot:
+            from passerby.evaluation.plots import curves_figure, save_figure
+
+            save_figure(curves_figure(evaluations), plot)
 
 
 def _table(rows: list[dict[str, Any]]) -> str:

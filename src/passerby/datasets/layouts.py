@@ -27,7 +27,7 @@ from passerby.datasets.splits import choose, home_of_list, is_list, of_one_split
 from passerby.datasets.unknown import unknown_labels
 from passerby.errors import InputError
 from passerby.parsing.class_lists import YAML_SUFFIXES
-from passerby.sources.kinds import VIDEO_SUFFIXES
+from passerby.sources.kinds import is_video
 from passerby.sources.opening import frames
 
 # Formats with a sure sign come first: any text file beside a picture could be YOLO's.
@@ -45,6 +45,7 @@ READERS = {
     "YOLO": yolo.read_yolo,
 }
 KNOWN_FORMATS = f"passerby reads {', '.join(READERS)}"
+LABEL_FILE_SUFFIXES = (".json", ".xml", ".odgt", ".vbb", ".txt", *YAML_SUFFIXES)
 SECONDS_BETWEEN_SAMPLES = 0.2  # of an unlabelled video; nearer frames teach nothing new
 
 
@@ -68,7 +69,7 @@ def open_dataset(
     path = Path(source)
     if not os.path.exists(path):
         raise InputError(f"{source}: no such file or folder")
-    if path.suffix.lower() in VIDEO_SUFFIXES and path.is_file():
+    if path.is_file() and path.suffix.lower() not in LABEL_FILE_SUFFIXES and is_video(path):
         return _read_video(path)
     try:
         folder = _folder_of(path, split)
@@ -86,7 +87,7 @@ def _folder_of(path: Path, split: str | None) -> Folder:
         return Folder(path, split)
     if is_list(path):
         return Folder(home_of_list(path), path.stem)
-    if path.suffix.lower() not in (".json", ".xml", ".odgt", ".vbb", ".txt", *YAML_SUFFIXES):
+    if path.suffix.lower() not in LABEL_FILE_SUFFIXES:
         raise InputError(f"pass a dataset's folder (unpack an archive first) or its label file; {KNOWN_FORMATS}")
     # COCO keeps annotations/ beside the picture folders, and MOTChallenge gt/.
     home = Path(os.path.abspath(path)).parent

@@ -1,5 +1,6 @@
 """Finding a picture by what a label file or result file calls it, perhaps on another machine."""
 
+import itertools
 import re
 import unicodedata
 from collections import defaultdict
@@ -88,8 +89,16 @@ class NameIndex:
         greatest = max(fits)
         best = [place for place, fit in zip(places, fits, strict=True) if fit == greatest]
         if len(best) > 1:
+            best = self._named_in_full(wanted, best) or best
+        if len(best) > 1:
             raise InputError(f"{name} could be any of {some(self._given[place] for place in best)}")
         return best[0]
+
+    def _named_in_full(self, wanted: PictureName, places: list[int]) -> list[int]:
+        """Of photos/a.jpg and photos/old/a.jpg, "a.jpg" is the first: its whole path from their shared folder."""
+        levels = zip(*(self.names[place].folders for place in places), strict=False)
+        shared = tuple(names[0] for names in itertools.takewhile(lambda names: len(set(names)) == 1, levels))
+        return [place for place in places if self.names[place].folders == shared + wanted.folders]
 
 
 def _endings(name: PictureName) -> list[tuple[str, ...]]:

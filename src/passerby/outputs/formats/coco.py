@@ -1,6 +1,8 @@
 """COCO JSON: a whole file with a score on each annotation, or the bare list of results that COCO's scorer takes."""
 
+import itertools
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -16,11 +18,31 @@ from passerby.outputs.ownership import CHUNK_BYTES, Output
 from passerby.outputs.records import Record, xywh
 from passerby.parsing.coco_json import Annotation, Document, plain_id
 from passerby.parsing.documents import checked, read_json
+from passerby.sources.pictures import PICTURE_SUFFIXES
 
 HEAD = b'{"info": {}, "categories": [{"id": 1, "name": "person"}], "images": ['
 MIDDLE, TAIL = b'\n], "annotations": [', b"\n]}\n"
 FIRST_ROOM = 1024
 PERSON_CATEGORY = 1
+NUMBER = re.compile(r"0*[0-9]{1,15}")  # longer ones lose digits in some readers of JSON
+
+
+class ImageIds:
+    """As in COCO itself, 000000000139.jpg has the id 139. Other pictures, and frames, count from 1."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._named: set[int] = set()
+
+    def next(self, source: str) -> int:
+        path = Path(source)
+        if path.suffix.lower() in PICTURE_SUFFIXES and NUMBER.fullmatch(path.stem):
+            number = int(path.stem)
+            if number not in self._named and not 1 <= number <= self._count:
+                self._named.add(number)
+                return number
+        self._count = next(number for number in itertools.count(self._count + 1) if number not in self._named)
+        return self._count
 
 
 class CocoWriter:
@@ -31,7 +53,7 @@ class CocoWriter:
 
     def __init__(self, output: Output, *, live: bool) -> None:
         self._output, self._live = output, live
-        self._image_id = self._annotation_id = 0
+        self._image_ids, self._annotation_id = ImageIds(), 0
         if live:
             output.set_aside()
         self._file = self._new_file()
@@ -39,12 +61,14 @@ class CocoWriter:
         self._file.append(b" " * self._room + MIDDLE, TAIL)
 
     def write(self, record: Record) -> None:
-        self._image_id += 1
-        image = {"id": self._image_id, "file_name": record["source"]}
-        image_text = _listed(image | {key: record[key] for key in ("width", "height", "frame")})
+        image_id = self._image_ids.next(record["source"])
+        image = {"id": image_id, "file_name": record["source"]} | {
+            key: record[key] for key in ("width", "height", "frame")
+        }
+        image_text = _listed(image, first=self._images_end == len(HEAD))
         if len(image_text) > self._room:
             self._copy(room=self._images_end + len(image_text))
-        self._file.append(b"".join(_listed(self._annotation(person)) for person in record["people"]), TAIL)
+        self._file.append(b"".join(self._annotation(person, image_id) for person in record["people"]), TAIL)
         self._file.patch(self._images_end, image_text)
         self._images_end, self._room = self._images_end + len(image_text), self._room - len(image_text)
 
@@ -56,12 +80,13 @@ class CocoWriter:
             self._copy(room=0)
         self._file.close()
 
-    def _annotation(self, person: Record) -> Record:
+    def _annotation(self, person: Record, image_id: int) -> bytes:
         self._annotation_id += 1
         box = xywh(person)
-        entry = {"id": self._annotation_id, "image_id": self._image_id, "category_id": 1}
+        entry = {"id": self._annotation_id, "image_id": image_id, "category_id": PERSON_CATEGORY}
         extent = {"bbox": box, "area": round(box[2] * box[3], 2), "iscrowd": 0}
-        return entry | extent | {key: person[key] for key in person if key != "box"}
+        rest = {key: person[key] for key in person if key != "box"}
+        return _listed(entry | extent | rest, first=self._annotation_id == 1)
 
     def _new_file(self) -> GrowingFile:
         file = GrowingFile(self._output, live=self._live)
@@ -91,9 +116,9 @@ class CocoWriter:
             new.publish()
 
 
-def _listed(entry: Record) -> bytes:
-    """As the next line of a JSON list whose ids count from 1."""
-    return encoded(("\n" if entry["id"] == 1 else ",\n") + json.dumps(entry))
+def _listed(entry: Record, *, first: bool) -> bytes:
+    """As the next line of a JSON list."""
+    return encoded(("\n" if first else ",\n") + json.dumps(entry))
 
 
 def write_list(path: Path, pictures: Iterable[tuple[int | str | None, Detections]], category: int | str) -> None:

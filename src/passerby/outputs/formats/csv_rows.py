@@ -17,6 +17,7 @@ from passerby.parsing.tables import to_number
 
 COLUMNS = ("source", "frame", "time", "x1", "y1", "x2", "y2", "score", "track_id", "wall_time")
 NUMBERS = ("x1", "y1", "x2", "y2", "score")
+SPELT_OUT_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")
 EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]+')
 
 
@@ -37,9 +38,7 @@ def read(path: Path) -> Results:
     with blaming(path):
         for number, cells in _named_cells(read_text(path)):
             with blaming(f"line {number}"):
-                source = cells["source"]
-                source = source[1:] if source[:1] == "'" and source[1:].startswith(FORMULA_STARTS) else source
-                place = source, int(_optional_number(cells, "frame") or 0)
+                place = _source(cells["source"]), int(_optional_number(cells, "frame") or 0)
                 rows[place].append([_number(cells, name) for name in NUMBERS])
                 track_ids[place].append(_optional_number(cells, "track_id"))
         return Results([Entry(*place, from_rows(rows[place], track_ids[place])) for place in rows])
@@ -64,6 +63,12 @@ def _named_cells(text: str) -> Iterator[tuple[int, dict[str, str]]]:
             yield reader.line_num, dict(zip(names, row + [""] * len(names), strict=False))
     except csv.Error as error:
         raise InputError(f"line {reader.line_num}: {error}") from error
+
+
+def _source(cell: str) -> str:
+    """Undoes what the writer does to a name that looks like a formula, or holds bytes that are no UTF-8."""
+    name = cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS) else cell
+    return SPELT_OUT_BYTE.sub(lambda found: chr(int(found[1], 16)), name)
 
 
 def _number(cells: dict[str, str], name: str) -> float:

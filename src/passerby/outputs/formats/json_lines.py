@@ -1,15 +1,13 @@
 """JSON Lines: a record for each picture or frame."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
-
-import msgspec
 
 from passerby.errors import blaming
 from passerby.outputs.formats.entries import Entry, Results, from_rows
 from passerby.outputs.formats.writer import LineWriter
 from passerby.outputs.records import Record
-from passerby.parsing.documents import read_json_lines
 
 
 class JsonLinesWriter(LineWriter):
@@ -19,19 +17,23 @@ class JsonLinesWriter(LineWriter):
         return json.dumps(record) + "\n"
 
 
-class Person(msgspec.Struct):
+@dataclass
+class Person:
     box: tuple[float, float, float, float]
     score: float
     track_id: float | None = None
 
 
-class Line(msgspec.Struct):
+@dataclass
+class Line:
     source: str
     people: list[Person]
     frame: int | None = None
 
 
 def read(path: Path) -> Results:
+    from passerby.parsing.documents import read_json_lines  # slow to import, and the writer needs none of it
+
     entries = []
     for line in read_json_lines(path, Line):
         with blaming(f"{path}: {line.source}"):
