@@ -79,7 +79,8 @@ def test_pictures_with_other_files_open_without_labels(tmp_path):
     others = {
         "README.txt": "1 2 3 4 labels of a.png",
         "names.csv": "1.png\n2.png\n3.png\n4.png\n",
-        "settings.json": {"size": [1, 2, 3, 4]},
+        "settings.json": {"size": [1, 2, 3, 4], "backup": "Dropbox"},
+        "labels.jsonl": '\n{"0123456789abcdef":[[1,2,3,4,0.9]]}',
         "out.jsonl": '{"source": "a.png", "frame": 0, "people": [{"box": [1, 2, 3, 4], "score": 1}]}',
     }
     dataset = open_dataset(write(tmp_path, {"a.png": None} | others))

@@ -9,7 +9,8 @@ from passerby.sources.pictures import PICTURE_SUFFIXES
 
 NUMBER = re.compile(r"(?<![\w./:-])-?\d+(?:\.\d+)?(?![/:-]|\.?\w)|(?<=\":)\d+")
 PICTURE_NAME = re.compile("|".join(rf"\w\{suffix}\b" for suffix in PICTURE_SUFFIXES), re.IGNORECASE)
-LABEL_WORD = re.compile(r"annot|label|truth|b?box|\bgt\b|xmin", re.IGNORECASE)
+LABEL_WORD = re.compile(r"annot|label|truth|(?<![a-z])(b|bnd)?box|\bgt\b|xmin", re.IGNORECASE)
+TEACHER_CACHE = re.compile(r'\s*\{"[0-9a-f]{16}":\[')  # which users may keep beside their pictures
 NUMBERS_IN_A_BOX = 4
 
 
@@ -22,7 +23,7 @@ def unknown_labels(folder: Folder) -> list[Path]:
 def _looks_like_labels(path: Path, folder: Folder) -> bool:
     """It has the numbers for a box, and is about pictures or labels. A licence, or a list of names, is neither."""
     text = folder.opening(path)
-    if is_ours(text) or path.stem.lower().startswith(("readme", "licen")):
+    if is_ours(text) or TEACHER_CACHE.match(text) or path.stem.lower().startswith(("readme", "licen")):
         return False
     named_as_labels = LABEL_WORD.search(" ".join([*folder.folders_of(path), path.stem.replace("_", " ")]))
     if path.suffix.lower() in (".json", ".xml") and (named_as_labels or LABEL_WORD.search(text)):
