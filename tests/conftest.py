@@ -1,4 +1,5 @@
 import os
+import time
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,23 @@ def scene():
 def photo(scene, tmp_path):
     save_picture(scene[0], tmp_path / "street.png")
     return tmp_path / "street.png"
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def berlin(monkeypatch):
+    """This computer's time zone. In 2026 its clocks go forward on 29 March, and back on 25 October."""
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "Europe/Berlin")
+        time.tzset()
+        yield
+    time.tzset()
 
 
 @pytest.fixture(scope="session")

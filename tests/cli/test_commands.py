@@ -1,14 +1,14 @@
-import csv
 import os
 import shutil
+import socket
 import subprocess
 import sys
 
 import pytest
 from PIL import Image
-from support import cli, json_lines
+from support import cli, csv_rows, grey_frames, invoke, json_lines, started, walking_frames, write_video
 
-from passerby import read_picture
+from passerby import Detector, read_picture
 
 
 def test_detect_prints_the_documented_record_and_draws(photo, scene, tmp_path):
@@ -66,9 +66,61 @@ def test_files_of_one_name_get_their_own_outputs(photo, tmp_path):
 def test_a_name_stays_text_in_a_spreadsheet(photo, tmp_path):
     photo.rename(tmp_path / '=cmd(),"é".png')
     cli("detect", ".", "--output", "out.csv", cwd=tmp_path)
-    assert {row["source"] for row in csv.DictReader((tmp_path / "out.csv").open(encoding="utf-8-sig"))} == {
-        '\'=cmd(),"é".png'
-    }
+    assert {row["source"] for row in csv_rows(tmp_path / "out.csv")} == {'\'=cmd(),"é".png'}
+
+
+def test_names_outside_the_consoles_encoding_or_utf_8(photo, tmp_path):
+    photo.rename(tmp_path / os.fsdecode(b"caf\xe9.png"))
+    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONIOENCODING": "ascii"}}
+    for resume in ([], ["--resume"]):
+        assert "Wrote" in cli("detect", ".", "--output", "結果.csv", *resume, **options).stdout
+        assert [row["source"] for row in csv_rows(tmp_path / "結果.csv")] == ["caf\\udce9.png"] * 4
+
+
+def test_the_summary_tells_how_far_it_looked_and_what_it_passed_over(photo, here):
+    for name in ("a.txt", "b.txt", "c.pdf", ".DS_Store"):
+        (here / name).write_text("no picture")
+    assert invoke("detect", ".", "--min-height", 60).stdout == (
+        "Found 4 people in 1 picture, looking down to a height of 60 pixels. "
+        "Passed over 4 other files (2 .txt, 1 hidden, 1 .pdf).\n"
+    )
+    assert "Passed over 4" in invoke("detect", ".", "--json").said
+    assert f"{Detector().pipeline.reach.min_height(640, 480):.0f} pixels" in invoke("detect", photo).stdout
+
+
+def test_the_summary_never_rounds_people_away(here):
+    empty = walking_frames(10)[0] * 0
+    assert (
+        "people in 1 of 99 frames"
+        in invoke("detect", write_video(here / "a.mp4", [walking_frames(10)[20]] + [empty] * 98)).stdout
+    )
+    assert "nobody in 3 frames" in invoke("detect", write_video(here / "b.mp4", grey_frames(3))).stdout
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["count", "ADDRESS", "ADDRESS", "--line", "1,2,3,4"],
+        ["grid", "ADDRESS", "ADDRESS"],
+        ["detect", " ADDRESS"],
+        ["detect", "admin:hunter2@127.0.0.1/stream"],
+        ["detect", "street.png", "--method", "ADDRESS"],
+        ["detect", "street.png", "--jobs", "ADDRESS"],
+        ["explain", "ADDRESS", "-o", "steps.png"],
+        ["evaluate", "ADDRESS"],
+        ["ADDRESS"],
+    ],
+    ids=" ".join,
+)
+def test_a_password_is_never_shown(words, photo):
+    with socket.socket() as closed:  # bound, so that it is ours, but not listening
+        closed.bind(("127.0.0.1", 0))
+        address = f"rtsp://admin:hunter2@127.0.0.1:{closed.getsockname()[1]}/stream"
+        with started(*(word.replace("ADDRESS", address) for word in words), cwd=photo.parent) as process:
+            shown = "".join(process.communicate())
+    assert process.returncode in (1, 2)
+    assert "rror: " in shown
+    assert "hunter2" not in shown
 
 
 @pytest.mark.parametrize(
@@ -85,6 +137,8 @@ def test_a_name_stays_text_in_a_spreadsheet(photo, tmp_path):
         "count . --line 1,2,3,4",
         "count . --line 1,2,1,2 --fps 5",
         "count . --line 1,2,3,4 --fps 0",
+        "count . --line 1,2,3,4 --fps 5 --start yesterday",
+        "count . --line 1,2,3,4 --fps 5 --timezone Mars/Olympus",
         "evaluate street.png",
         "evaluate . --protocol kitti",
         "evaluate . --per-window .",

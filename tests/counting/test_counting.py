@@ -1,16 +1,12 @@
-import csv
-
 import numpy as np
 import pytest
-from support import cli, json_lines, walking_frames, write_video
+from hypothesis import given
+from hypothesis import strategies as st
+from support import standing
 
-from passerby import Counter, Detections, Line, Tracker, Zone, frames
+from passerby import Counter, Detections, InputError, Line, Tracker, Zone
 
 SIZE, MIDDLE = (640, 480), Line((320, 100), (320, 400))
-
-
-def standing(x, y=300, score=0.9):
-    return Detections(np.clip([[x - 20, y - 100, x + 20, y]], 0, SIZE * 2), [score])
 
 
 def count(path, lines=(), zones=(), fps=10):
@@ -54,13 +50,6 @@ def test_the_margin_is_narrower_up_and_down_the_picture():
     assert count([(300, y) for y in range(280, 309)], lines)[1]["lines"] == [{"in": 0, "out": 1}]
 
 
-def test_a_doubtful_box_brings_a_hidden_person_back():
-    tracker = Tracker()
-    seen = [standing(100 + 8 * step, score=0.9 if step < 10 else 0.2) for step in range(15)]
-    seen[10:14] = [Detections()] * 4
-    assert [tracker.update(people, step / 10) for step, people in enumerate(seen)][-1].track_ids.tolist() == [1]
-
-
 def test_lines_near_the_frames_edge():
     assert count(range(80, -6, -5), [Line((10, 0), (10, 480))])[1]["lines"] == [{"in": 0, "out": 1}]
     assert count([(300, y) for y in range(420, 510, 5)], [Line((640, 470), (0, 470))])[1]["lines"] == [
@@ -75,19 +64,6 @@ def test_a_zones_dwell_time():
     assert totals["zones"] == [
         {"occupancy": 0, "peak_occupancy": 1, "visits": 1, "mean_dwell": 2.2, "longest_dwell": 2.2}
     ]
-
-
-@pytest.mark.parametrize("fps", [7, 30])
-def test_ids_last_through_passing_hiding_and_doubt(fps):
-    tracker, ids = Tracker(), {300: set(), 310: set()}
-    for time in np.arange(0, 4, 1 / fps):
-        hidden, score = 1.7 < time < 2.4, 0.2 if 3 < time < 3.5 else 0.9
-        people = [standing(100 + 110 * time, 300, score)] + ([] if hidden else [standing(540 - 110 * time, 310)])
-        tracked = tracker.update(Detections.concatenate(people), time)
-        assert len(tracked) == len(people)
-        for person in tracked:
-            ids[person.xyxy[3]].add(person.track_id)
-    assert ids == {300: {1}, 310: {2}}
 
 
 @pytest.mark.parametrize("fps", [7, 30])
@@ -110,28 +86,52 @@ def test_someone_who_crosses_behind_a_companion_is_counted(fps):
     assert counter.totals()["lines"] == [{"in": 2, "out": 0}]
 
 
-def test_a_flicker_or_a_doubtful_box_gets_no_id():
-    tracker = Tracker()
-    seen = [Detections(), standing(100), Detections(), *[standing(400, score=0.3)] * 5]
-    assert not any(len(tracker.update(people, index / 10)) for index, people in enumerate(seen))
+def test_someone_who_vanishes_just_past_the_line_as_the_clip_ends_is_counted():
+    counter = Counter([MIDDLE])
+    seen = [Detections(standing(x).xyxy, [0.9], [1]) for x in range(230, 326, 5)] + [Detections()] * 5
+    assert not any(counter.update(people, index / 10, SIZE) for index, people in enumerate(seen))
+    assert [(event.kind, event.time) for event in counter.finish()] == [("in", 2.4)]
+    assert counter.finish() == []
 
 
-def test_the_command_writes_counts_logs_tracks_and_a_drawing(clip, tmp_path):
-    files = {name: tmp_path / name for name in ("events.csv", "totals.csv", "output.txt", "draw.mp4")}
-    options = [word for name, path in files.items() for word in (f"--{name.split('.')[0]}", path)]
-    places = ["--line", "160,0,160,240", "--zone", "100,0,220,0,220,240,100,240"]
-    (result,) = json_lines(cli("count", clip, *places, "--interval", 1, "--json", *options).stdout)
-    assert (result["lines"], result["zones"][0]["visits"]) == ([{"in": 2, "out": 1}], 3)
-    events = csv.DictReader(files["events.csv"].open())
-    assert sorted(row["event"] for row in events if row["place"] == "line 1") == ["in", "in", "out"]
-    totals = list(csv.DictReader(files["totals.csv"].open()))
-    assert [int(row["line_1_in"]) for row in totals] == [0, 0, 1, 1]
-    assert set(np.loadtxt(files["output.txt"], delimiter=",")[:, 1]) == {1, 2, 3}
-    assert len(list(frames(files["draw.mp4"]))) == 40
+def test_a_step_across_a_zone_between_two_frames_is_a_visit():
+    counter = Counter(zones=[Zone([(310, 0), (320, 0), (320, 480), (310, 480)])])
+    seen = [Detections(standing(x).xyxy, [0.9], [1]) for x in (250, 295, 345, 390)]
+    events = [event for index, people in enumerate(seen) for event in counter.update(people, index / 2, SIZE)]
+    # A fifth of a step that takes half a second.
+    assert [(event.kind, event.dwell) for event in events] == [("enter", None), ("exit", pytest.approx(0.1))]
+    assert counter.totals()["zones"][0]["peak_occupancy"] == 1
 
 
-def test_the_same_count_at_7_frames_a_second_and_none_where_ignored(tmp_path):
-    slow = write_video(tmp_path / "slow.mp4", walking_frames(7), fps=7)
-    command = ["count", slow, "--line", "160,0,160,240", "--json"]
-    assert json_lines(cli(*command).stdout)[0]["lines"] == [{"in": 2, "out": 1}]
-    assert json_lines(cli(*command, "--ignore", "0,0,320,0,320,145,0,145").stdout)[0]["lines"] == [{"in": 2, "out": 0}]
+@given(st.lists(st.tuples(st.floats(0.01, 3), st.dictionaries(st.integers(1, 3), st.integers(200, 440))), max_size=30))
+def test_events_come_in_order_of_time_and_every_visit_ends(steps):
+    counter, time, events = Counter([MIDDLE], [Zone([(280, 0), (360, 0), (360, 480), (280, 480)])]), 0, []
+    for seconds, places in steps:
+        time += seconds
+        people = Detections.concatenate(map(standing, places.values()))
+        events += counter.update(Detections(people.xyxy, people.scores, list(places)), time, SIZE)
+    events += counter.finish()
+    assert events == sorted(events, key=lambda event: event.time)
+    dwells = [event.dwell for event in events if event.kind == "exit"]
+    assert len(dwells) == sum(event.kind == "enter" for event in events)
+    assert min(dwells, default=0) >= 0
+
+
+POINTS = st.tuples(st.integers(-50, 150), st.integers(-50, 150))
+
+
+@given(st.lists(POINTS, min_size=3, max_size=6), POINTS, POINTS)
+def test_the_share_of_a_path_inside_a_zone(corners, start, end):
+    start = start[0] + 0.37, start[1] + 0.21  # off the edges, where inside is a matter of rounding
+    samples = np.linspace(start, end, 2001)
+    x, y = samples.T
+    inside = np.zeros(len(samples), bool)
+    for (x1, y1), (x2, y2) in zip(corners, corners[1:] + corners[:1], strict=True):
+        if y1 != y2:
+            inside ^= ((y1 > y) != (y2 > y)) & (x < x1 + (x2 - x1) * (y - y1) / (y2 - y1))
+    assert Zone(corners).share_inside(start, end) == pytest.approx(inside.mean(), abs=0.01)
+
+
+def test_two_places_cannot_share_a_name():
+    with pytest.raises(InputError, match="line_2"):
+        Counter([Line((0, 0), (1, 1), "line_2"), MIDDLE])

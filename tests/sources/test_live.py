@@ -1,7 +1,5 @@
 """Against a real RTSP server on loopback."""
 
-import functools
-import http.server
 import itertools
 import json
 import os
@@ -16,7 +14,7 @@ from contextlib import closing, suppress
 import av
 import numpy as np
 import pytest
-from support import COMMAND, cli, json_lines, walking_frames, write_video
+from support import COMMAND, cli
 
 from passerby import frames
 
@@ -138,16 +136,3 @@ def test_a_wrong_password_is_an_error_that_does_not_show_it(camera):
     done = cli("detect", camera.address.replace(PASSWORD, "wrong-secret"), status=1)
     assert "401" in done.stderr
     assert "wrong-secret" not in done.stderr + done.stdout
-
-
-def test_a_file_on_a_web_server_drops_nothing_and_ends(clip):
-    with http.server.ThreadingHTTPServer(
-        ("127.0.0.1", 0), functools.partial(http.server.SimpleHTTPRequestHandler, directory=clip.parent)
-    ) as server:
-        threading.Thread(target=server.serve_forever).start()
-        try:
-            write_video(clip.parent / "web.mp4", walking_frames(10), movflags="+faststart")
-            records = json_lines(cli("detect", f"http://127.0.0.1:{server.server_port}/web.mp4", "--json").stdout)
-        finally:
-            server.shutdown()
-    assert [record["frame"] for record in records] == list(range(40))

@@ -1,3 +1,7 @@
+import io
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -44,6 +48,30 @@ def test_modes_and_names(mode, name, scene, tmp_path):
         pytest.importorskip("pillow_heif").register_heif_opener()
     Image.fromarray(scene[0]).convert(mode, palette=Image.Palette.ADAPTIVE).save(tmp_path / name, quality=95)
     assert finds_exactly(Detector().detect(tmp_path / name), scene[1])
+
+
+@pytest.mark.parametrize(("lowest", "step"), [(7800, 2), (29300, 5)], ids=["raw counts", "hundredths of a kelvin"])
+def test_thermal_grey_in_a_narrow_band_is_stretched(lowest, step, tmp_path):
+    grey = np.random.default_rng(0).integers(256, size=(100, 100))
+    deep = (lowest + step * grey).astype(np.uint16)
+    deep[0, :2], grey[0, :2] = (0, 65535), (0, 255)  # a dead pixel and a hot one
+    Image.fromarray(deep).save(tmp_path / "deep.png")
+    assert (read_picture(tmp_path / "deep.png") == grey[:, :, None]).all()
+
+
+def test_a_files_bytes_and_an_open_file(photo):
+    expected = Detector().detect(photo)
+    with photo.open("rb") as file:
+        for picture in (photo.read_bytes(), bytearray(photo.read_bytes()), io.BytesIO(photo.read_bytes()), file):
+            assert Detector().detect(picture) == expected
+    with pytest.raises(InputError, match="not a picture"):
+        Detector().detect(b"hello")
+
+
+def test_heic_is_read_without_changing_what_pillow_opens(tmp_path):
+    pytest.importorskip("pillow_heif").from_pillow(Image.new("RGB", (64, 48))).save(tmp_path / "a.heic")
+    code = "import passerby, PIL.Image; print(passerby.read_picture('a.heic').shape, 'HEIF' in PIL.Image.OPEN)"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "(48, 64, 3) False\n"
 
 
 def test_a_png_named_jpg(photo, scene):

@@ -47,10 +47,7 @@ def plan(sources: Sequence[str], draw: Path | None, *, folders_are_clips: bool) 
     drawings: Sequence[Path | None] = [None] * len(chosen)
     if draw:
         drawings = drawing_paths(draw.resolve() if is_folder(draw) else draw, chosen)
-    return [
-        Task(leaf, locations[leaf.name], drawing and drawing.absolute())
-        for leaf, drawing in zip(chosen, drawings, strict=True)
-    ], listing
+    return [Task(leaf, locations[leaf.name], drawing) for leaf, drawing in zip(chosen, drawings, strict=True)], listing
 
 
 def input_files(locations: Sequence[str]) -> Iterator[str | Path | None]:

@@ -100,16 +100,15 @@ class _Drawings:
 
     def __init__(self, output: Output | None, tasks: Sequence[Task]) -> None:
         self._output, self.tasks = output, list(tasks)
-        self._files: dict[str, Path] = {}
         if output and output.is_folder:
             self.tasks = [
                 task if task.drawing and output.may_replace(task.drawing) else task._replace(drawing=None)
                 for task in tasks
             ]
-            self._files = {task.name: task.drawing for task in self.tasks if task.drawing}
         elif output and tasks:
             output.check()
-            self._files = {tasks[0].name: output.path}
+            self.tasks = [task._replace(drawing=output.path) for task in tasks]
+        self._files = {task.name: task.drawing for task in self.tasks if task.drawing}
 
     def promise(self, task: Task) -> None:
         if self._output and task.name in self._files:

@@ -93,7 +93,7 @@ class Drawing:
         (name,) = drawing_paths(self._name, leaves_of(first)[:1])
         self._output = Output(name, overwrite=self._overwrite)
         self._output.check(live=first.live)
-        self._file = DrawnFile(name)
+        self._file = DrawnFile(self._output.path)
         self._file.prepare(watcher, first)
 
     def add(self, seen: Observation) -> None:

@@ -1,5 +1,6 @@
 """Connecting to a camera or stream, and receiving its packets as they arrive."""
 
+import errno
 import os
 import queue
 import sys
@@ -18,6 +19,7 @@ from passerby.errors import InputError
 from passerby.sources.live_clock import Arrival
 
 MOST_QUEUED_PACKETS = 1000  # half a minute of video; beyond it the sender has to wait
+ENCRYPTED_SCHEMES = ("https:", "rtsps:", "rtmps:")
 ENDLESS_SIZES = (2**31 - 1, 2**32 - 1)  # what cameras declare as the length of a stream
 
 Received = tuple["av.Packet[Any]", Arrival]
@@ -35,13 +37,23 @@ class Camera:
 
     def connect(self) -> InputContainer:
         if is_address(self.source):
-            return av.open(self.source, options=self._network_options(), timeout=self.timeout)
+            return self._connect_over_network()
         if sys.platform == "darwin":
             return av.open(self.source, format="avfoundation", options={"framerate": "30"}, timeout=self.timeout)
         if sys.platform == "win32":
             return av.open(self.source, format="vfwcap", timeout=self.timeout)
         device = f"/dev/video{self.source}" if self.source.isdecimal() else self.source
         return av.open(device, format="v4l2", timeout=self.timeout)
+
+    def _connect_over_network(self) -> InputContainer:
+        try:
+            return av.open(self.source, options=self._network_options(), timeout=self.timeout)
+        except OSError as error:
+            if error.errno == errno.EIO and self.source.lower().startswith(ENCRYPTED_SCHEMES):  # FFmpeg says no more
+                raise InputError(
+                    "no secure connection; if it has its own certificate, give that with --ca-file"
+                ) from None
+            raise
 
     def _network_options(self) -> dict[str, str]:
         import ssl

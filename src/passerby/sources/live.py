@@ -15,7 +15,7 @@ from passerby.addresses import public_address
 from passerby.errors import InputError, blaming
 from passerby.progress import note
 from passerby.sources.connection import Camera, is_stored, received
-from passerby.sources.decoder import Decoder
+from passerby.sources.decoder import Decoded, Decoder
 from passerby.sources.frame import Frame
 from passerby.sources.live_clock import Arrival, LiveClock
 from passerby.sources.video import stored_frames
@@ -127,27 +127,29 @@ class _Reader(threading.Thread):
         segmented, untimed = container.format.name == "hls", container.format.name in UNTIMED_FORMATS
         self._clock.connect(decoder.period, segmented=segmented)
         repeats = set(self._recent) if segmented else set()  # a playlist starts a few segments back
-        first, arrival = None, Arrival(time.monotonic(), 0.0)
-        with closing(received(container, decoder.stream)) as packets:
-            for packet, (at, wait) in packets:
-                mark = packet.pts, zlib.crc32(packet)
-                if self.slot.closed.is_set() or (not first and mark == self._start_of_file):
-                    return False
-                first = first or mark
-                if mark not in repeats:
-                    self._recent.append(mark)
-                    arrival = self._deliver(decoder, packet, Arrival(at, arrival.wait + wait), untimed)
-        self._deliver(decoder, None, arrival, untimed)
-        # A server may send a file without its length. It then comes all at once, and starts the same way next time.
-        self._start_of_file = None if self._clock.was_steady or segmented or untimed else first
+        first, waited, count, arrival = None, 0.0, self._count, Arrival(time.monotonic(), 0.0)
+        try:
+            with closing(received(container, decoder.stream)) as packets:
+                for packet, (at, wait) in packets:
+                    mark = packet.pts, zlib.crc32(packet)
+                    if self.slot.closed.is_set() or (not first and mark == self._start_of_file):
+                        return False
+                    first, waited = first or mark, waited + wait
+                    if mark not in repeats:
+                        self._recent.append(mark)
+                        arrival = self._deliver(decoder.decode(packet), Arrival(at, arrival.wait + wait), untimed)
+        finally:
+            self._deliver(decoder.decode(None), arrival, untimed)
+            # A server may send a file without its length. That comes much faster than it plays, and the same each time.
+            came_at_once = waited < (self._count - count) * decoder.period / 2
+            may_be_file = self._camera.source.lower().startswith("http") and not (segmented or untimed)
+            self._start_of_file = first if came_at_once and may_be_file else None
         return True
 
-    def _deliver(
-        self, decoder: Decoder, packet: "av.Packet[av.VideoStream] | None", arrival: Arrival, untimed: bool
-    ) -> Arrival:
-        """Pass on the packet's frames. Returns what is left of `arrival`: its wait, if no frame has used that."""
+    def _deliver(self, pictures: Iterator[Decoded], arrival: Arrival, untimed: bool) -> Arrival:
+        """Returns what is left of `arrival`: its wait too, if there was no frame for it."""
         clock = self._clock
-        for decoded in decoder.decode(packet):
+        for decoded in pictures:
             clock.advance(arrival.at if untimed else decoded.stamp, arrival)
             details = {"period": clock.pace.period, "clock": WallClock(clock.origin), "live": True}
             frame = decoded.frame(self._public_name, self._count, clock.time, **details)

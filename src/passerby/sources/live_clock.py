@@ -41,7 +41,7 @@ class LiveClock:
 
     def connect(self, period: float, *, segmented: bool) -> None:
         self.pace, self._timestamps, self._segmented = Pace(period), Timestamps(period), segmented
-        self.backlog, self.was_steady = 0.0, False
+        self.backlog, self._was_steady = 0.0, False
         self._waits_in_a_row, self._just_connected = 0, True
 
     @property
@@ -62,19 +62,19 @@ class LiveClock:
         else:
             self.time = before + max(self._corrected(step, arrival, arrival.at - self._began), SHORTEST_STEP)
             self.pace.add(self.time - before)
-            if arrival.at < self._opening_ends and not self.was_steady:
+            if arrival.at < self._opening_ends and not self._was_steady:
                 self._began = min(self._began, arrival.at - self.time)
         self._just_connected = False
 
     def _corrected(self, step: float, arrival: Arrival, elapsed: float) -> float:
-        waited = arrival.wait > min(step / 2, REAL_WAIT) and not self._segmented
+        late = arrival.wait - step
+        waited = min(step / 2, REAL_WAIT) < arrival.wait and late < TOLERANCE and not self._segmented
         self._waits_in_a_row = self._waits_in_a_row + 1 if waited else 0
         behind = elapsed - (self.time + step)
         if self._waits_in_a_row >= STEADY_FRAMES:
-            self.backlog, self.was_steady = 0.0, True
+            self.backlog, self._was_steady = 0.0, True
             if behind < -TOLERANCE:
                 return max(step + behind + TOLERANCE, min(step, arrival.wait) / 2)
         else:  # frames that come early add to the backlog, and so does a silence, which a burst may follow
-            late = arrival.wait - step
             self.backlog = max(self.backlog + step - BACKLOG_LEAK * arrival.wait, late, 0.0)
         return step + max(0.0, behind - self.backlog - (SEGMENTED_TOLERANCE if self._segmented else TOLERANCE))

@@ -80,7 +80,7 @@ def stored_frames(container: InputContainer, source: str, fps: float | None) -> 
 
 def _all_of(container: InputContainer, decoder: Decoder) -> Iterator[Decoded]:
     """FFmpeg ends a cut-off file as quietly as a whole one, so what was read is compared with what was declared."""
-    stream, packets, end = decoder.stream, 0, 0.0
+    stream, packets, end, failure = decoder.stream, 0, 0.0, None
     try:
         for packet in container.demux():
             if packet.pts is not None and packet.time_base:
@@ -88,12 +88,15 @@ def _all_of(container: InputContainer, decoder: Decoder) -> Iterator[Decoded]:
             if packet.stream is stream and packet.size:
                 packets += 1
                 yield from decoder.decode(packet)
-    except av.InvalidDataError:
-        decoder.damaged |= container.format.name != "mpjpeg"  # that demuxer takes its closing boundary for damage
+    except av.FFmpegError as error:
+        failure = error
     yield from decoder.decode(None)
-    declared_end = _declared_end(container, stream)
-    if not 0 < stream.frames <= packets and end < declared_end - MOST_MISSING_SECONDS:
+    declared_end, counted_all = _declared_end(container, stream), 0 < stream.frames <= packets
+    if not counted_all and end < declared_end - MOST_MISSING_SECONDS:
         raise InputError(f"cut off at {end:.1f} s of {declared_end:.1f} s")
+    # The end of multipart JPEG, or of a download whose length was not given, looks like a failure to FFmpeg.
+    if failure and not (counted_all or container.format.name == "mpjpeg" or (declared_end and not container.size)):
+        raise failure
     if decoder.damaged:
         raise InputError("cut off or damaged: some frames could not be decoded")
 

@@ -35,8 +35,10 @@ class WallClock:
         """An edge that was reckoned with the offset of `now`, corrected for a change of offset between the two."""
         change = self._offset(edge) - self._offset(now)
         moved = edge - change
+        if change % step == 0 or (moved > now) != (edge > now):
+            return edge
         was_skipped = self._offset(moved) != self._offset(edge)
-        return edge if change % step == 0 or was_skipped or (moved > now) != (edge > now) else moved
+        return max(edge, moved) if was_skipped else moved
 
     def _offset(self, milliseconds: int) -> int:
         return (self.at(milliseconds / 1000 - self.origin).utcoffset() or timedelta()) // timedelta(milliseconds=1)
