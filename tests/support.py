@@ -20,7 +20,13 @@ from passerby.cli.main import app
 from passerby.demo import Walker, street
 from passerby.outputs.drawing import save_picture
 
-COMMAND = [sys.executable, "-m", "passerby"]
+STRICT_MAIN = """
+import runpy, warnings
+for category in (DeprecationWarning, FutureWarning):
+    warnings.filterwarnings("error", category=category, module="passerby")
+runpy.run_module("passerby", run_name="__main__")
+"""
+COMMAND = [sys.executable, "-c", STRICT_MAIN]
 
 
 def cli(*arguments, status=0, **options):

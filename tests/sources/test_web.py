@@ -85,7 +85,7 @@ def test_live_hls_drops_nothing_repeats_nothing_and_ends_with_the_broadcast(serv
     def key_frame_each_second(stream):
         stream.codec_context.gop_size = 10
 
-    write_video(here / "all.m3u8", grey_frames(60), form="hls", prepare=key_frame_each_second, hls_time="1")
+    write_video("all.m3u8", grey_frames(60), form="hls", prepare=key_frame_each_second, hls_time="1")
 
     def publish(count):
         segments = "".join(f"#EXTINF:1,\nall{number}.ts\n" for number in range(count))
@@ -103,7 +103,8 @@ def test_live_hls_drops_nothing_repeats_nothing_and_ends_with_the_broadcast(serv
     assert [frame.time for frame in read[:30]] == pytest.approx([index / 10 for index in range(30)])
 
 
-def test_https_trusts_the_systems_certificates_and_a_named_one(serve, here, monkeypatch):
+@pytest.mark.parametrize("name", ["a.mkv", "a.m3u8"])
+def test_https_trusts_the_systems_certificates_and_a_named_one(name, serve, monkeypatch):
     if not shutil.which("openssl"):
         pytest.skip("needs openssl to make a certificate")
     request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out camera.pem -subj /CN=127.0.0.1"
@@ -112,8 +113,8 @@ def test_https_trusts_the_systems_certificates_and_a_named_one(serve, here, monk
     )
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain("camera.pem", "key.pem")
-    write_video(here / "a.m3u8", grey_frames(30), form="hls")
-    address = f"{serve(Files, tls)}/a.m3u8"
+    write_video(name, grey_frames(30))
+    address = f"{serve(Files, tls)}/{name}"
     with pytest.raises(InputError, match="--ca-file"):
         next(frames(address))
     assert "30 frames" in invoke("detect", address, "--ca-file", "camera.pem").stdout

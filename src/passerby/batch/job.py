@@ -3,9 +3,8 @@
 import threading
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum
-from pathlib import Path
 
 from passerby.batch.plan import Task
 from passerby.counting.shapes import Zone
@@ -15,7 +14,7 @@ from passerby.outputs.drawn_file import DrawnFile
 from passerby.outputs.records import Record, to_record
 from passerby.sources.frame import Frame
 from passerby.sources.opening import Reader
-from passerby.sources.stored import picture_frame
+from passerby.sources.pictures import PictureFile
 from passerby.watching.watcher import Watcher
 
 
@@ -25,6 +24,9 @@ class Ending(Enum):
 
 Item = Record | InputError | Ending
 """A source gives its records, and then FINISHED or its error. If it was stopped, it gives neither."""
+
+Result = tuple[str, Item]
+"""A task's name, and one of its items."""
 
 
 @dataclass(frozen=True)
@@ -54,5 +56,7 @@ class Job:
 
     def _frames(self, task: Task, stop: threading.Event) -> Iterator[Frame]:
         if task.leaf.still:
-            return iter([replace(picture_frame(Path(task.location)), last=True)])
-        return Reader(self.fps).frames_of([task.location], stop)
+            with closing(PictureFile(task.location)) as picture:  # opened once, for detection and drawing alike
+                yield Frame(task.name, 0, None, *picture.size, picture.render, last=True)
+        else:
+            yield from Reader(self.fps).frames_of([task.location], stop)

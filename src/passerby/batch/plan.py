@@ -1,8 +1,9 @@
 """From the user's sources to a list of tasks."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,11 +26,18 @@ class Task(NamedTuple):
         return self.leaf.name
 
 
-def location_of(name: str) -> str:
-    """The same for every spelling of a source's folder. Links to one file stay different sources."""
-    if os.path.isdir(name):
-        return os.path.realpath(name)
-    return os.path.join(os.path.realpath(os.path.dirname(name)), os.path.basename(name))
+def locations_of(sources: Mapping[str, bool]) -> dict[str, str]:
+    """The same for every spelling of a source's folder, though links to one file stay different sources.
+
+    sources: each one's name, and whether it is a still.
+    """
+    real_path = cache(os.path.realpath)
+
+    def location(name: str, still: bool) -> str:
+        folder, file = (name, "") if not still and os.path.isdir(name) else os.path.split(name)
+        return os.path.normpath(os.path.join(real_path(folder), file))
+
+    return {name: location(name, still) for name, still in sources.items()}
 
 
 def plan(sources: Sequence[str], draw: Path | None, *, folders_are_clips: bool) -> tuple[list[Task], Listing]:
@@ -37,7 +45,7 @@ def plan(sources: Sequence[str], draw: Path | None, *, folders_are_clips: bool) 
     listing = Listing()
     for source in sources:
         listing.add(source, folders_are_clips=folders_are_clips)
-    locations = {name: location_of(name) for name in listing.sources}
+    locations = locations_of(listing.sources)
     first_names = {location: name for name, location in reversed(locations.items())}
     found = {name: still for name, still in listing.sources.items() if first_names[locations[name]] == name}
     if draw and draw.is_dir() and any(Path(source).resolve() in draw.resolve().parents for source in sources):

@@ -8,7 +8,7 @@ from contextlib import closing
 from typing import Any
 
 from passerby.batch.journal import Attempt, Journal
-from passerby.batch.plan import Task, location_of
+from passerby.batch.plan import Task, locations_of
 from passerby.errors import InputError, blaming
 from passerby.outputs.formats.writer import Writer
 from passerby.outputs.ownership import Output, Standing
@@ -133,23 +133,23 @@ class ResumableResults:
 
     def _adopt_json_lines(self) -> None:
         """JSON Lines are their own journal, so even those that were edited or came from elsewhere lose nothing."""
-        last = None
-        for last in self._json_lines():  # noqa: B007 - all must be readable before the journal is given up
-            pass
+        # All of it is read once before the journal is given up.
+        stills = {record["source"]: record["time"] is None for record in self._json_lines()}
+        locations, last = locations_of(dict.fromkeys(stills, False)), next(reversed(stills), None)
         known: dict[str, tuple[str, Attempt]] = {
             each.name: (place, each) for place, each in self._journal.attempts.items()
         }
         self._journal.restart(self._settings)
         for name, records in itertools.groupby(self._json_lines(), lambda record: record["source"]):
-            location, attempt = known.get(name) or (location_of(name), None)
+            location, attempt = known.get(name) or (locations[name], None)
             for record in records:
                 self._journal.add(location, record)
-            if record["time"] is None and not os.path.isdir(location):
+            if stills[name] and not os.path.isdir(location):
                 whole = True
             elif attempt:
                 whole = attempt.finished and attempt.frames == record["frame"] + 1
             else:  # nothing says whether the last video was read to its end
-                whole = last is not None and name != last["source"]
+                whole = name != last
             self._journal.flush(finished=whole)
         self._journal.load()
 

@@ -1,22 +1,24 @@
 """A whole run over files: every task's records, in order, into the outputs."""
 
+import itertools
 import threading
 import zlib
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from passerby.batch.job import Ending, Job
+from passerby.batch.job import Ending, Job, Result
 from passerby.batch.plan import Task
 from passerby.batch.resuming import ResumableResults
-from passerby.batch.workers import results
 from passerby.errors import InputError
 from passerby.outputs.ownership import Output, is_folder
 from passerby.outputs.records import Record
 from passerby.outputs.results import refuse_unfit_format
+
+PICTURES_PER_CHUNK = 32  # enough to outweigh sending the model along
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Run:
                 cleanup.callback(kept.close)
             remaining = [task for task in tasks if not (kept and kept.is_finished(task))]
             drawings = _Drawings(outputs[self.draw.resolve()] if self.draw else None, remaining)
-            fresh = results(self.job, drawings.tasks, self.jobs, self.cluster, stop, drawings.promise)
+            fresh = self._results(drawings.tasks, stop, drawings.promise)
             waiting = deque(tasks)
             for name, item in cleanup.enter_context(closing(fresh)):
                 yield from _replays_before(name, waiting, kept)
@@ -59,6 +61,21 @@ class Run:
                 if not stop.is_set():
                     yield from _replays_before(None, waiting, kept)
                 kept.put_in_order()
+
+    def _results(
+        self, tasks: Sequence[Task], stop: threading.Event, starting: Callable[[Task], None]
+    ) -> Generator[Result, None, None]:
+        """Every task's items, in order. `starting` hears of each task first. After `stop`, what was done comes."""
+        chunks = _chunks(tasks)
+        jobs = min(self.jobs, len(chunks))
+        if jobs > 1 or self.cluster:
+            from passerby.batch.workers import results_from_workers
+
+            yield from results_from_workers(self.job, chunks, jobs, self.cluster, stop, starting)
+            return
+        for task in itertools.takewhile(lambda _: not stop.is_set(), tasks):
+            starting(task)
+            yield from ((task.name, item) for item in self.job.attempt(task, stop))
 
     def _claim(self, cleanup: ExitStack, source_count: int) -> dict[Path, Output]:
         """By resolved path, since labels and drawings may share a folder."""
@@ -82,6 +99,16 @@ class Run:
             "ignore": [zone.corners for zone in job.ignore],
             "draw": self.draw and self.draw.resolve().name,
         }
+
+
+def _chunks(tasks: Sequence[Task]) -> list[list[Task]]:
+    chunks: list[list[Task]] = []
+    for task in tasks:
+        if chunks and task.leaf.still and chunks[-1][-1].leaf.still and len(chunks[-1]) < PICTURES_PER_CHUNK:
+            chunks[-1].append(task)
+        else:
+            chunks.append([task])
+    return chunks
 
 
 def _replays_before(name: str | None, waiting: deque[Task], kept: ResumableResults | None) -> Iterator[Record]:

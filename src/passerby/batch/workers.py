@@ -10,7 +10,7 @@ import signal
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -19,17 +19,14 @@ from typing import NamedTuple
 
 import cv2
 
-from passerby.batch.job import Item, Job
+from passerby.batch.job import Job, Result
 from passerby.batch.plan import Task
 from passerby.errors import InputError, OutputError, blaming, import_extra
 
-PICTURES_PER_CHUNK = 32  # enough to outweigh sending the model along
 CHUNKS_AHEAD_PER_WORKER = 4
 LEAST_CLUSTER_WORKERS = 16  # a cluster may grow, so it is fed as if it had at least this many
 POLL_SECONDS = 0.1
 
-Result = tuple[str, Item]
-"""A task's name, and one of its items."""
 
 _stop_this_worker = threading.Event()
 
@@ -56,35 +53,17 @@ class _Pending(NamedTuple):
     spool: Path | None
 
 
-def results(
+def results_from_workers(
     job: Job,
-    tasks: Sequence[Task],
+    chunks: list[list[Task]],
     jobs: int,
     cluster: str | None,
     stop: threading.Event,
     starting: Callable[[Task], None],
-) -> Generator[Result, None, None]:
-    """Every task's items, in order. `starting` hears of each task first. After `stop`, what was done still comes."""
-    chunks = _chunks(tasks)
-    jobs = min(jobs, len(chunks))
-    if jobs < 2 and not cluster:
-        for task in itertools.takewhile(lambda _: not stop.is_set(), tasks):
-            starting(task)
-            yield from ((task.name, item) for item in job.attempt(task, stop))
-        return
+) -> Iterator[Result]:
     job = replace(job, detector=job.detector.with_settings(threads=1))
     with _cluster(cluster) if cluster else _processes(jobs) as pool:
         yield from _spread(pool, job, chunks, stop, starting)
-
-
-def _chunks(tasks: Sequence[Task]) -> list[list[Task]]:
-    chunks: list[list[Task]] = []
-    for task in tasks:
-        if chunks and task.leaf.still and chunks[-1][-1].leaf.still and len(chunks[-1]) < PICTURES_PER_CHUNK:
-            chunks[-1].append(task)
-        else:
-            chunks.append([task])
-    return chunks
 
 
 def _spread(

@@ -46,8 +46,15 @@ class Camera:
         return av.open(device, format="v4l2", timeout=self.timeout)
 
     def _connect_over_network(self) -> InputContainer:
+        options = self._network_options()
         try:
-            return av.open(self.source, options=self._network_options(), timeout=self.timeout)
+            return av.open(self.source, options=options, timeout=self.timeout)
+        except av.InvalidDataError:
+            if "ca_file" not in options or not self.source.startswith("https:"):
+                raise
+            from passerby.sources.secure_playlists import open_playlist
+
+            return open_playlist(self.source, options["ca_file"], self.timeout)
         except OSError as error:
             if error.errno == errno.EIO and self.source.lower().startswith(ENCRYPTED_SCHEMES):  # FFmpeg says no more
                 raise InputError(

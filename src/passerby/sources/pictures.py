@@ -3,8 +3,8 @@
 import io
 import math
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -24,7 +24,8 @@ SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
 NARROW_BAND = 1 / 3
 STUCK_PERCENT = 0.1  # of a sensor's pixels, at either end of the range
 
-PictureLike = str | os.PathLike[str] | bytes | BinaryIO | Image.Image | np.ndarray
+FileLike = str | os.PathLike[str] | BinaryIO
+PictureLike = FileLike | bytes | Image.Image | np.ndarray
 NeededScale = Callable[[int, int], float]
 """From a picture's width and height to how far it may be reduced."""
 
@@ -38,16 +39,13 @@ def read_picture(picture: PictureLike) -> np.ndarray:
 
 def read_reduced(picture: PictureLike, needed_scale: NeededScale) -> tuple[np.ndarray, tuple[int, int]]:
     """The pixels, reduced if that saves decoding time, and the upright picture's full width and height."""
-    if isinstance(picture, str | os.PathLike):
-        with blaming(os.fspath(picture)), _open_file(picture) as file:
-            return _read_file(file, needed_scale)
     if isinstance(picture, bytes | bytearray | memoryview):
-        return _read_file(io.BytesIO(picture), needed_scale)
-    if hasattr(picture, "read"):
-        file = cast(BinaryIO, picture)
-        return _read_file(file if file.seekable() else io.BytesIO(file.read()), needed_scale)
+        picture = io.BytesIO(picture)
+    if isinstance(picture, str | os.PathLike) or hasattr(picture, "read"):
+        with closing(PictureFile(cast(FileLike, picture))) as file:
+            return file.render(needed_scale(*file.size)), file.size
     if isinstance(picture, Image.Image):
-        with _decoding():
+        with blaming("the PIL image", Exception):
             picture = ImageOps.exif_transpose(picture)
         pixels = _from_image(picture)
     else:
@@ -57,8 +55,47 @@ def read_reduced(picture: PictureLike, needed_scale: NeededScale) -> tuple[np.nd
 
 def picture_size(path: Path) -> tuple[int, int]:
     """The upright width and height, from the header alone."""
-    with blaming(path), _open_file(path) as file, _decoding():
-        return _upright_size(_open(file))
+    with closing(PictureFile(path)) as file:
+        return file.size
+
+
+class PictureFile:
+    """An encoded picture whose header has been read. `size` is its upright width and height."""
+
+    def __init__(self, file: FileLike) -> None:
+        self._name = os.fspath(file) if isinstance(file, str | os.PathLike) else "the picture's bytes"
+        if not isinstance(file, str | os.PathLike) and not file.seekable():
+            file = io.BytesIO(file.read())
+        self._file = file
+        self._whole: np.ndarray | None = None
+        with self._decoding():
+            self._unread: Image.Image | None = _open(file)
+            self.size = _upright_size(self._unread)
+
+    def render(self, scale: float) -> np.ndarray:
+        """The upright pixels, reduced by at most `scale` if that saves decoding time."""
+        if self._whole is not None:
+            return self._whole
+        with self._decoding(), self._unread or _open(self._file) as image:
+            self._unread = None
+            if image.width * image.height > MOST_PIXELS_IN_FULL and scale < 1:
+                image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
+            if _orientation(image) != 1:
+                ImageOps.exif_transpose(image, in_place=True)
+            image.load()
+        with blaming(self._name):
+            pixels = _from_image(image)
+        self._whole = pixels if pixels.shape[1::-1] == self.size else None
+        return pixels
+
+    def close(self) -> None:
+        if self._unread:
+            with self._unread:  # unlike its `close`, this leaves a caller's file open
+                self._unread = None
+
+    def _decoding(self) -> AbstractContextManager[None]:
+        """Pillow raises all kinds of error on a damaged file, so nothing but its calls belongs in here."""
+        return blaming(self._name, Exception)
 
 
 def most_pixels() -> int | None:
@@ -71,48 +108,18 @@ def refuse_too_many_pixels(width: int, height: int) -> None:
         raise InputError(f"{width} x {height} exceeds the limit of {limit} pixels")
 
 
-def _read_file(file: BinaryIO, needed_scale: NeededScale) -> tuple[np.ndarray, tuple[int, int]]:
-    with _decoding():
-        image = _open(file)
-        size = _upright_size(image)
-    scale = needed_scale(*size)
-    with _decoding():
-        if image.width * image.height > MOST_PIXELS_IN_FULL and scale < 1:
-            image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
-        if _orientation(image) != 1:
-            ImageOps.exif_transpose(image, in_place=True)
-        image.load()
-    return _from_image(image), size
-
-
-@contextmanager
-def _decoding() -> Iterator[None]:
-    """Pillow raises all kinds of error on a damaged file, so nothing but its calls belongs in here."""
-    try:
-        yield
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:
-        raise InputError(str(error) or "the picture is damaged") from error
-
-
-def _open_file(path: str | os.PathLike[str]) -> BinaryIO:
-    if is_address(os.fspath(path)):
+def _open(file: FileLike) -> Image.Image:
+    if isinstance(file, str) and is_address(file):
         raise InputError("a picture must be a file; frames() reads an address")
-    return open(path, "rb")
-
-
-def _open(file: BinaryIO) -> Image.Image:
-    file.seek(0)
-    start = file.read(12)
-    file.seek(0)
     try:
         return Image.open(file)
     except UnidentifiedImageError:
-        if start[4:] not in HEIF_STARTS:
-            raise InputError("not a picture" if start else "the file is empty") from None
+        with open(file, "rb") if isinstance(file, str | os.PathLike) else nullcontext(file) as content:
+            content.seek(0)
+            if (start := content.read(12))[4:] not in HEIF_STARTS:
+                raise InputError("not a picture" if start else "the file is empty") from None
+            content.seek(0)
     # Registering this reader with Pillow would change what the rest of the program opens.
-    file.seek(0)
     image: Image.Image = import_extra("pillow_heif", "heic").HeifImageFile(file)
     refuse_too_many_pixels(*image.size)
     return image

@@ -17,7 +17,7 @@ def frames_in(path: Path, fps: float | None) -> Iterator[Frame]:
     if path.is_dir():
         yield from _folder_frames(path, fps)
     elif not is_video(path):
-        yield picture_frame(path)
+        yield _picture_frame(path)
     elif path.suffix.lower() == ".seq" or is_seq(path):
         yield from seq_frames(path, fps)
     else:
@@ -26,7 +26,7 @@ def frames_in(path: Path, fps: float | None) -> Iterator[Frame]:
         yield from video_frames(path, fps)
 
 
-def picture_frame(path: Path) -> Frame:
+def _picture_frame(path: Path) -> Frame:
     return Frame(str(path), 0, None, *picture_size(path), lambda scale: read_reduced(path, lambda *_: scale)[0])
 
 
@@ -38,5 +38,5 @@ def _folder_frames(folder: Path, fps: float | None) -> Iterator[Frame]:
         raise InputError(f"{folder}: it holds no pictures")
     fps = fps or sequence.fps
     for index, picture in enumerate(sequence.pictures):
-        frame = replace(picture_frame(picture), index=index)
+        frame = replace(_picture_frame(picture), index=index)
         yield replace(frame, time=index / fps, period=1 / fps) if fps else frame
