@@ -1,8 +1,15 @@
-"""Video: throughput, memory, counting error and lag."""
+"""Video: throughput, memory, counting error and lag.
+
+With a git revision as its argument, it instead compares each path's processor time with that revision's.
+"""
 
 import itertools
 import json
+import os
+import resource
 import socket
+import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -17,6 +24,7 @@ from common import COMMAND, DATA, load_peer, median_seconds, photo, print_table,
 import passerby
 from passerby.parsing.tables import number_table
 
+ROOT = Path(__file__).resolve().parents[1]
 VIDEO = DATA / "mot/MOT16-09/video.mp4"
 PETS = DATA / "mot/PETS09-S2L1"
 LINES = [(x, 0, x, 576) for x in (200, 300, 384, 500, 600)] + [(0, y, 768, y) for y in (250, 320)]
@@ -24,7 +32,7 @@ LINES = [(x, 0, x, 576) for x in (200, 300, 384, 500, 600)] + [(0, y, 768, y) fo
 
 def decode(each):
     with av.open(VIDEO) as container:
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].codec_context.thread_type = "AUTO"
         for frame in container.decode(video=0):
             each(frame)
 
@@ -61,12 +69,45 @@ def repeated(path, times):
 
 
 def memory(scratch):
-    options = ["--track", "--output", scratch / "out.jsonl"]
-    rows = [
-        [f"{times}x", *np.round(run(*COMMAND, "detect", repeated(scratch / f"{times}.mp4", times), *options)[1:], 1)]
-        for times in (1, 10)
-    ]
+    """The peak is that of the largest process."""
+    options, rows = ["--track", "--output", scratch / "out.jsonl"], []
+    for times in (1, 10):
+        videos = [repeated(scratch / f"{times}-{copy}.mp4", times) for copy in range(3)]
+        for label, sources in (("one video", videos[:1]), ("three, with default `--jobs`", videos)):
+            rows.append([f"{times}x, {label}", *np.round(run(*COMMAND, "detect", *sources, *options)[1:], 1)])
     print_table(["Length, with `--track`", "s", "MB"], rows)
+
+
+def against(revision, scratch, repeats=7):
+    """Both run a stored model, so that only what surrounds the detector differs."""
+    archive = subprocess.check_output(["git", "-C", ROOT, "archive", revision, "src"])
+    subprocess.run(["tar", "-x", "-C", scratch], input=archive, check=True)
+    pictures, clip = DATA / "coco/images", PETS / "video.mp4"
+    paths = {
+        "One picture": ["detect", DATA / "mot/TUD-Campus/img1/000001.jpg"],
+        "Pictures to JSON Lines": ["detect", pictures, "--output", "out.jsonl"],
+        "Pictures to COCO": ["detect", pictures, "--output", "out.json"],
+        "Pictures to YOLO": ["detect", pictures, "--output", "labels"],
+        "Pictures drawn": ["detect", pictures, "--draw", "drawn"],
+        "Video": ["detect", clip, "--json"],
+        "Two videos tracked": ["detect", clip, DATA / "cameras/clips/door.mp4", "--track", "--output", "out.csv"],
+        "Video drawn": ["detect", DATA / "cameras/clips/door.mp4", "--draw", "out.mp4"],
+        "`count` with logs": ["count", clip, "--line", "384,0,384,576", "--events", "e.csv", "--totals", "t.csv"],
+    }
+
+    def processor_seconds(words, tree):
+        command = [sys.executable, "-m", "passerby", *words, "--method", ROOT / "tests/stored/net-version-1.npz"]
+        environment = os.environ | {"PYTHONPATH": str(tree / "src"), "PYTHONDONTWRITEBYTECODE": ""}
+        with tempfile.TemporaryDirectory() as folder:
+            before = resource.getrusage(resource.RUSAGE_CHILDREN)
+            subprocess.run(command, cwd=folder, env=environment, check=True, stdout=subprocess.DEVNULL)
+            return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
+
+    rows = []
+    for name, words in paths.items():
+        pairs = np.array([[processor_seconds(words, tree) for tree in (scratch, ROOT)] for _ in range(repeats)])
+        rows.append([name, *np.median(pairs, axis=0).round(2), f"{np.median(pairs[:, 1] / pairs[:, 0]):.2f}"])
+    print_table(["Processor seconds", revision, "Now", "Median ratio"], rows)
 
 
 def lag(fps=100, seconds=12):
@@ -119,7 +160,10 @@ def counting():
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        throughput(Path(folder))
-        memory(Path(folder))
-    counting()
-    lag()
+        if sys.argv[1:]:
+            against(sys.argv[1], Path(folder))
+        else:
+            throughput(Path(folder))
+            memory(Path(folder))
+            counting()
+            lag()

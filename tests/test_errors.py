@@ -18,6 +18,8 @@ ADDRESSES = [
     "http://camera/a?key=secret",
     "rtsp://camera:554/user=admin_password=secret_channel=1",
     "admin:secret@camera/a",
+    "a:secret@camera/a",
+    "rtsp//admin:secret@camera/a",
     "camera/video.cgi?user=admin&pwd=secret",
 ]
 

@@ -7,8 +7,11 @@ SCHEME = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
 SECRET_FIELD = r"(?<=[/?&;_])(?:user|pass|pwd|token)\w*="
 # A `Path` has turned the scheme's two slashes into one, and a password may hold any character, even a space.
 ADDRESS_IN_TEXT = re.compile(
-    rf"""(?<![^\s'"(=]) (?: [a-z][a-z0-9+]+:/ (?:.*@)? | [^\s/:'"(=]{{2,}}:\S.*@ | [^\s'"(=]*{SECRET_FIELD} )
-         \S*? (?=[:,'")]*(?:\s|$))""",
+    rf"""(?<![^\s'"(=])                                 # at the start of a word:
+         (?: [a-z][a-z0-9+]+:/ (?:.*@)?                 # a scheme,
+           | (?![a-z]:[\\/]) [^\s:'"(=]*:\S.*@          # or user:password@, though not a drive's letter,
+           | [^\s'"(=]*{SECRET_FIELD} )                 # or a secret field;
+         \S*? (?=[:,'")]*(?:\s|$))                      # then the rest of the word""",
     re.IGNORECASE | re.VERBOSE,
 )
 

@@ -106,6 +106,7 @@ def test_the_summary_never_rounds_people_away(here):
         ["detect", "admin:hunter2@127.0.0.1/stream"],
         ["detect", "street.png", "--method", "ADDRESS"],
         ["detect", "street.png", "--jobs", "ADDRESS"],
+        ["detect", "street.png", "--draw", "ADDRESS"],
         ["explain", "ADDRESS", "-o", "steps.png"],
         ["evaluate", "ADDRESS"],
         ["ADDRESS"],

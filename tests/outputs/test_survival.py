@@ -10,6 +10,8 @@ import time
 import pytest
 from support import cli, invoke, json_lines, playable_frames, started, wait_until, walking_frames, write_video
 
+from passerby import frames
+
 resource = pytest.importorskip("resource", reason="needs POSIX resource limits")
 
 FRAMES = 120
@@ -75,7 +77,7 @@ def test_drawn_video_plays_after_a_full_disk(missing_bytes, video, here):
     invoke("detect", video, "--draw", "whole.mp4")
     room = (here / "whole.mp4").stat().st_size - missing_bytes
     assert cli("detect", video, "--draw", "d.mp4", status=1, **disk_of(room)).stdout == ""
-    assert playable_frames(here / "d.mp4") > FRAMES / 2
+    assert len(list(frames("d.mp4"))) > FRAMES / 2
 
 
 def test_an_edit_after_a_kill_is_still_protected(video, here):

@@ -44,6 +44,8 @@ class Run:
                 cleanup.callback(kept.close)
             remaining = [task for task in tasks if not (kept and kept.is_finished(task))]
             drawings = _Drawings(outputs[self.draw.resolve()] if self.draw else None, remaining)
+            if self.cluster and self.draw:  # its workers do not stop when we do
+                cleanup.callback(outputs[self.draw.resolve()].leave_promises_open)
             fresh = self._results(drawings.tasks, stop, drawings.promise)
             waiting = deque(tasks)
             for name, item in cleanup.enter_context(closing(fresh)):

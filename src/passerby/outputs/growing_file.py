@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import time
 import zlib
 from contextlib import suppress
@@ -78,6 +79,8 @@ class GrowingFile:
         if self._draft:
             with self._output.becoming(self._receipt()):
                 self._file.close()  # Windows renames no open file
+                with suppress(OSError):  # there may be no earlier file, or no modes on this disk
+                    shutil.copymode(self._output.path, self._draft)
                 self._draft.replace(self._output.path)
                 self._draft, self._file = None, io.FileIO(self._output.path, "r+")
 

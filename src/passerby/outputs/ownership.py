@@ -6,6 +6,7 @@ Each output has a hidden SQLite file, with a receipt for every file written. Hol
 import glob
 import itertools
 import os
+import re
 import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
@@ -75,6 +76,8 @@ class Output:
     """
 
     def __init__(self, name: Path, *, overwrite: bool = False, folder: bool = False) -> None:
+        if re.match(r"\w\w+:/", name.as_posix()):
+            raise OutputError(f"{name}: an output is a file or a folder, not an address")
         self.name, self.overwrite, self.is_folder = name, overwrite, folder
         self.is_stream = str(name).startswith(STANDARD_STREAMS) or (
             name.exists() and not (name.is_file() or name.is_dir())
@@ -193,6 +196,10 @@ class Output:
             self.execute(
                 "DELETE FROM receipts WHERE file = ? AND state = ? AND size = 0", [self._key(file), State.GROWING]
             )
+
+    def leave_promises_open(self) -> None:
+        """For files that may still be written after `close`."""
+        self._promised.clear()
 
     def close(self) -> None:
         """If nothing was ever written, no trace is left."""

@@ -1,5 +1,7 @@
 """H.264 video that plays in a browser, with each frame at its own time, and that survives being cut short."""
 
+import os
+import sys
 from contextlib import AbstractContextManager, closing
 from fractions import Fraction
 from pathlib import Path
@@ -8,30 +10,39 @@ import av
 import numpy as np
 
 from passerby.errors import OutputError, blaming
+from passerby.files import receipts_of
+from passerby.scene import available_cores
 
 TICK = Fraction(1, 90_000)
 LONGEST_GAP = round(3600 / TICK)  # an MP4 cannot hold a frame for much longer, so a longer break is cut to this
 BT601 = 6  # what PyAV converts RGB to; without the tag, players guess by the frame's size
 # Without reordered frames, uneven timestamps survive exactly. Without looking ahead, few frames wait in the encoder.
 ENCODING = {"preset": "veryfast", "crf": "21", "bf": "0", "x264-params": "rc-lookahead=2:sync-lookahead=0"}
-# Every half second is playable by itself, and a hybrid file becomes an ordinary MP4 when it is closed.
-MP4 = {"movflags": "+hybrid_fragmented", "frag_duration": "500000", "flush_packets": "1"}
-MATROSKA = {"cluster_time_limit": "500", "flush_packets": "1"}
+MOST_ENCODING_THREADS = 8  # each holds a frame back
+# Every fragment plays by itself, and a hybrid file becomes an ordinary MP4 when it is closed.
+FRAGMENT_SECONDS = 0.5
+HYBRID = {"movflags": "+hybrid_fragmented", "frag_duration": f"{1e6 * FRAGMENT_SECONDS:.0f}", "flush_packets": "1"}
+CLUSTERS = {"cluster_time_limit": f"{1e3 * FRAGMENT_SECONDS:.0f}", "flush_packets": "1"}
+FORMATS = {".mp4": ("mp4", HYBRID), ".mov": ("mov", HYBRID), ".mkv": ("matroska", CLUSTERS)}
 
 
 class VideoWriter:
-    """All frames must have the size that it is given."""
+    """All frames must have the size that it is given. The file takes its place only once it plays."""
 
     def __init__(self, path: Path, width: int, height: int) -> None:
-        self._path, self._last_tick, self._gap, self._ticks_cut, self._failed = path, -1, 3600, 0, False
+        self._path, self._last_tick, self._gap, self._ticks_cut = path, -1, 3600, 0
+        self._failed, self._packets, self._playable_size = False, 0, 0
+        in_place = sys.platform == "win32" or (path.exists() and not path.is_file())  # Windows renames no open file
+        self._draft = None if in_place else Path(f"{receipts_of(path)}-draft-video")
+        form, options = FORMATS.get(path.suffix.lower(), FORMATS[".mp4"])
         with self._writing():
             path.parent.mkdir(parents=True, exist_ok=True)
-            options = MATROSKA if path.suffix.lower() == ".mkv" else MP4
-            self._container = av.open(path, "w", container_options=options)
+            self._container = av.open(self._draft or path, "w", form, container_options=options)
             self._stream = self._container.add_stream("libx264", options=ENCODING)
         codec = self._stream.codec_context
         codec.width, codec.height = width + width % 2, height + height % 2  # as yuv420p demands
-        codec.pix_fmt, codec.thread_type, codec.colorspace = "yuv420p", "AUTO", BT601
+        codec.pix_fmt, codec.colorspace = "yuv420p", BT601
+        codec.thread_type, codec.thread_count = "AUTO", min(available_cores() + 1, MOST_ENCODING_THREADS)
         self._stream.time_base = codec.time_base = TICK
 
     def write(self, pixels: np.ndarray, time: float) -> None:
@@ -45,20 +56,43 @@ class VideoWriter:
         elif self._last_tick >= 0:
             self._gap = tick - self._last_tick
         frame.pts, frame.time_base, self._last_tick = tick, TICK, tick
-        self._encode(frame)
+        with self._writing():
+            self._encode(frame)
 
     def close(self) -> None:
-        with self._writing(), closing(self._container):
-            if not self._failed:
-                self._encode(None)
+        with self._writing():
+            whole = False
+            try:
+                with closing(self._container):
+                    if not self._failed:
+                        self._encode(None)
+                whole = not self._failed
+            finally:
+                if whole:
+                    self._publish()
+                elif self._draft:
+                    self._draft.unlink(missing_ok=True)
+                elif self._path.is_file():  # players stumble over half a fragment
+                    os.truncate(self._path, self._playable_size)
 
     def _encode(self, frame: av.VideoFrame | None) -> None:
         self._failed = True
-        with self._writing():
-            for packet in self._stream.encode(frame):
-                packet.duration = self._gap  # only the last frame's matters
-                self._container.mux(packet)
+        for packet in self._stream.encode(frame):
+            packet.duration, seconds = self._gap, (packet.pts or 0) * TICK  # only the last frame's duration matters
+            self._container.mux(packet)
+            self._packets, self._playable_size = self._packets + 1, self._size_on_disk()
+            if self._packets > 2 and seconds > 2 * FRAGMENT_SECONDS:
+                self._publish()
         self._failed = False
+
+    def _size_on_disk(self) -> int:
+        file = self._draft or self._path
+        return file.stat().st_size if file.exists() else 0
+
+    def _publish(self) -> None:
+        if self._draft:
+            self._draft.replace(self._path)
+            self._draft = None
 
     def _writing(self) -> AbstractContextManager[None]:
         return blaming(self._path, av.FFmpegError, raises=OutputError)

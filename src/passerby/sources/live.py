@@ -119,8 +119,10 @@ class _Reader(threading.Thread):
         container, decoder = self._first or (self._camera.connect(), None)
         self._first = None
         with container:
-            if is_stored(container):  # a broadcast that is over has become a recording
-                return False
+            if is_stored(container):
+                if container.format.name == "hls":  # the broadcast is over, and has become a recording
+                    return False
+                raise InputError("it sent a file in the place of its stream")
             return self._read(container, decoder or Decoder(container, live=True))
 
     def _read(self, container: InputContainer, decoder: Decoder) -> bool:
