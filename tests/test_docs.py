@@ -27,7 +27,8 @@ def blocks(page, language):
 def workplace(tmp_path, scene, monkeypatch):
     save_picture(scene[0], tmp_path / "street.jpg")
     shutil.copytree(write_streets(tmp_path / "dataset", 2) / "images", tmp_path / "photos")
-    write_video(tmp_path / "entrance.mp4", walking_frames(10)[:12])
+    (tmp_path / "recordings").mkdir()
+    shutil.copy(write_video(tmp_path / "entrance.mp4", walking_frames(10)[:12]), tmp_path / "recordings")
     monkeypatch.chdir(tmp_path)
 
 

@@ -72,6 +72,13 @@ def test_a_corrected_label_is_kept(correction, photo, here):
     assert len((here / "street.txt").read_text().splitlines()) == 4
 
 
+def test_a_refusal_leaves_the_empty_mark_of_an_earlier_releases_labels(photo, here):
+    (here / ".passerby").touch()
+    (here / "street.txt").write_text("0 0.5 0.5 0.1 0.2\n")
+    invoke("detect", ".", "--output", ".", status=1)
+    assert (here / ".passerby").exists()
+
+
 def test_labels_and_drawings_may_share_a_folder(photo, here):
     for _ in range(2):
         invoke("detect", photo, "--output", "out", "--draw", "out")

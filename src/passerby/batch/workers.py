@@ -170,10 +170,6 @@ def _cluster(address: str) -> Iterator[_Pool]:
         client = distributed.Client(address, timeout=10, set_as_default=False)
     with client:
         size = max(LEAST_CLUSTER_WORKERS, sum(client.nthreads().values()))
-        failures = (
-            distributed.KilledWorker,
-            distributed.comm.CommClosedError,
-            CancelledError,
-            distributed.client.ClosedClientError,
-        )
-        yield _Pool(client.get_executor(pure=False), size, failures)
+        lost = distributed.KilledWorker, distributed.comm.CommClosedError, distributed.client.ClosedClientError
+        # A machine without passerby cannot unpickle the job, and says so with one of the last two.
+        yield _Pool(client.get_executor(pure=False), size, (*lost, CancelledError, ImportError, RuntimeError))

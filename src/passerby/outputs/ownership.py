@@ -86,6 +86,7 @@ class Output:
         if self.path.is_dir() and not folder:
             raise OutputError(f"{name}: it is a folder")
         self._database_path = self.path / RECEIPTS_SUFFIX if folder else receipts_of(self.path)
+        self._is_new = not self._database_path.exists()
         self._new_folders = [parent for parent in self._database_path.parents if not parent.exists()]
         self._promised: dict[Path, _Promise] = {}
         self._drafts = itertools.count()
@@ -207,7 +208,7 @@ class Output:
             for file in list(self._promised):
                 self.seal(file)
             unused = not self.execute("SELECT 1 FROM receipts LIMIT 1")
-        if unused and not self.is_stream:
+        if unused and self._is_new and not self.is_stream:
             self._remove_traces()
 
     def _remove_traces(self) -> None:
