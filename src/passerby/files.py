@@ -1,5 +1,6 @@
 """Reading and writing files within limits and without loss."""
 
+import io
 import json
 import os
 import re
@@ -80,6 +81,12 @@ def is_hidden(name: str) -> bool:
 def receipts_of(output: Path) -> Path:
     """The hidden file, beside an output, in which passerby notes what it wrote."""
     return output.with_name(f".{output.name}{RECEIPTS_SUFFIX}")
+
+
+def write_all(file: io.RawIOBase, content: bytes) -> None:
+    """An unbuffered file takes only what fits, and reports a full disk at the next try."""
+    while content:
+        content = content[file.write(content) :]
 
 
 @contextmanager

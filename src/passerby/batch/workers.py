@@ -12,7 +12,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +22,7 @@ import cv2
 from passerby.batch.job import Job, Result
 from passerby.batch.plan import Task
 from passerby.errors import InputError, OutputError, blaming, import_extra
+from passerby.files import write_all
 
 CHUNKS_AHEAD_PER_WORKER = 4
 LEAST_CLUSTER_WORKERS = 16  # a cluster may grow, so it is fed as if it had at least this many
@@ -118,13 +119,14 @@ def _work(job: Job, chunk: list[Task], spool: Path | None) -> list[Result]:
     """In a worker. Returns all that does not go into the spool."""
     cv2.setNumThreads(1)  # its spinning threads would take cores from the other workers
     returned: list[Result] = []
-    for task in itertools.takewhile(lambda _: not _stop_this_worker.is_set(), chunk):
-        for item in job.attempt(task, _stop_this_worker):
-            if spool and isinstance(item, dict):
-                with blaming(spool, raises=OutputError), spool.open("a") as lines:
-                    lines.write(json.dumps(item) + "\n")
-            else:
-                returned.append((task.name, item))
+    with spool.open("ab", buffering=0) if spool else nullcontext() as lines:
+        for task in itertools.takewhile(lambda _: not _stop_this_worker.is_set(), chunk):
+            for item in job.attempt(task, _stop_this_worker):
+                if lines and isinstance(item, dict):
+                    with blaming(spool, raises=OutputError):
+                        write_all(lines, json.dumps(item).encode() + b"\n")
+                else:
+                    returned.append((task.name, item))
     return returned
 
 

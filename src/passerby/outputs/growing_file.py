@@ -7,6 +7,7 @@ import time
 import zlib
 from contextlib import suppress
 
+from passerby.files import write_all
 from passerby.outputs.ownership import Output, Receipt, State, whole_receipt
 
 SECONDS_BETWEEN_RECEIPTS = 1.0
@@ -46,7 +47,7 @@ class GrowingFile:
         """All of it is written, or none. The `tail` follows it for now, and makes way for the next content."""
         with self._output.writing():
             if self._output.is_stream:
-                self._write(content)
+                write_all(self._file, content)
                 return
             try:
                 self._end_with(content + tail)
@@ -68,7 +69,7 @@ class GrowingFile:
     def patch(self, offset: int, content: bytes) -> None:
         with self._output.writing():
             self._file.seek(offset)
-            self._write(content)
+            write_all(self._file, content)
 
     def read(self, offset: int, length: int) -> bytes:
         with self._output.writing():
@@ -107,10 +108,6 @@ class GrowingFile:
 
     def _end_with(self, content: bytes) -> None:
         self._file.seek(self.size)
-        self._write(content)
+        write_all(self._file, content)
         if len(content) < len(self._tail):
             self._file.truncate()
-
-    def _write(self, content: bytes) -> None:
-        while content:
-            content = content[self._file.write(content) :]
