@@ -31,8 +31,11 @@ $(VENV)/has-%: pyproject.toml | $(BIN)/python
 INRIA := $(DATA)/inria/Train
 ALL_SETS := $(INRIA) $(addprefix $(DATA)/,coco ccp coco-val2017 hazy capston2)
 model-shf: SETS := $(ALL_SETS)
-model-net: SETS := $(INRIA) $(ALL_SETS) $(addprefix $(DATA)/,lookalikes dhaka human-dataset no-people human-dataset-2)
-model-net: STEPS := --steps 336000
+PHOTOS := coco-more close-ups crossings dhaka human-dataset human-dataset-2 lookalikes no-people wildlife
+CAMERAS := bus-stops corridors from-above meetings porches thermal-roads
+model-net model-net-large: SETS := $(INRIA) $(INRIA) $(ALL_SETS) $(addprefix $(DATA)/,$(PHOTOS) $(CAMERAS))
+model-net: STEPS := --steps 350000
+model-net-large: STEPS := --from net --steps 0
 
 model-%: $(VENV)/has-train $(VENV)/has-train-net $(VENV)/has-teacher
 	$(BIN)/passerby train $(or $(SETS),$(INRIA)) --method $* $(STEPS) \

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from passerby import Detections, InputError, Merge, boxes
+from passerby import Detections, InputError, Merge, boxes, merging
 
 box = st.tuples(*[st.integers(0, 12)] * 2, *[st.integers(1, 12)] * 2).map(
     lambda b: (b[0], b[1], b[0] + b[2], b[1] + b[3])
@@ -52,6 +52,24 @@ def test_a_box_short_of_its_quorum_loses_score():
     found = Detections([[0, 0, 10, 20]] * 8 + [[50, 0, 60, 20]], [0.5] * 8 + [0.25])
     assert Merge(vote=0.7, quorum=4)(found).scores == pytest.approx([0.5, 0.25 * (1 / 16) ** 0.25])
     assert Merge(vote=0.7, quorum=4)(found[8]).scores == pytest.approx([0.125])
+
+
+def test_merge_gives_the_best_first_even_after_a_quorum():
+    found = Detections([[50, 0, 60, 20]] + [[0, 0, 10, 20]] * 8, [0.6] + [0.5] * 8)
+    assert Merge(vote=0.7, quorum=4, most=1)(found) == Detections([[0, 0, 10, 20]], [0.5])
+
+
+@pytest.mark.parametrize("merge", [Merge(0.5, vote=0.7, quorum=3), Merge(0.3, nested=0.7)])
+def test_merging_half_by_half_gives_what_merging_at_once_does(merge, monkeypatch):
+    random = np.random.default_rng(0)
+    centres = random.uniform(0, 3000, (500, 2)).repeat(6, axis=0) + random.normal(0, 4, (3000, 2))
+    found = Detections(boxes.from_centres(centres, random.uniform((15, 40), (25, 60), (3000, 2))), random.random(3000))
+    monkeypatch.setattr(merging, "MOST_AT_ONCE", 3000)
+    at_once = merge(found)
+    monkeypatch.setattr(merging, "MOST_AT_ONCE", 100)
+    in_halves = merge(found)
+    assert in_halves.xyxy == pytest.approx(at_once.xyxy)
+    assert in_halves.scores == pytest.approx(at_once.scores)
 
 
 @given(box)

@@ -15,7 +15,7 @@ from passerby.demo import Walker, street
 from passerby.methods import METHODS
 
 every_method = pytest.mark.parametrize("method", METHODS)
-best_methods = pytest.mark.parametrize("method", ["net", "shf", "legs"])
+best_methods = pytest.mark.parametrize("method", ["net", "net-large", "shf", "legs"])
 
 
 @best_methods
@@ -93,6 +93,16 @@ def test_a_users_own_functions_make_a_pipeline(scene):
     assert people == Detections([[600, 400, 640, 480], [1, 0, 51, 100]], [0.9, 0.5])
 
 
+def test_finishers_follow_the_merge(scene):
+    def propose(scene):
+        return Detections([[0, 0, 50, 100], [1, 0, 51, 100]], [0.8, 0.9])
+
+    def count(scene, found):
+        return Detections(found.xyxy, np.full(len(found), len(found) / 10))
+
+    assert Detector(Pipeline(propose, finishers=[count])).detect(scene[0]) == Detections([[1, 0, 51, 100]], [0.1])
+
+
 @best_methods
 def test_a_lone_hit_just_above_the_threshold_is_kept_with_its_score(method):
     pixels, truth = street([Walker(300, 400, 200)])
@@ -129,7 +139,7 @@ def test_a_detector_is_immutable():
 
 @pytest.mark.parametrize(
     ("method", "unwanted"),
-    [("net", "numba torch scipy av"), ("shf", "onnxruntime torch"), ("legs", "onnxruntime torch")],
+    [("net", "numba torch scipy av onnx"), ("shf", "onnxruntime torch"), ("legs", "onnxruntime torch")],
 )
 def test_a_method_imports_only_what_it_runs(method, unwanted, photo):
     program = f"import sys, passerby; passerby.Detector({method!r}).detect(sys.argv[1]); print(*sys.modules)"
@@ -137,6 +147,10 @@ def test_a_method_imports_only_what_it_runs(method, unwanted, photo):
     assert not set(imported) & set(unwanted.split())
 
 
-@pytest.mark.parametrize(("method", "worst"), [("net", 0.1), ("shf", 0.21), ("legs", 0.23), ("hog", 0.483)])
+@pytest.mark.parametrize(("method", "worst"), [("shf", 0.21), ("legs", 0.23), ("hog", 0.483)])
 def test_shipped_models_keep_their_miss_rate_on_inria(method, worst, data):
     assert evaluate(data / "inria/Test", method).miss_rate < worst
+
+
+def test_net_keeps_its_miss_rate_on_inria_with_the_unlabelled_people_ignored(data):
+    assert evaluate(data / "inria/Test", ignore=data / "inria/test-unlabelled.json").miss_rate < 0.055

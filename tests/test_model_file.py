@@ -35,7 +35,7 @@ def test_version_1_opens_as_documented(tmp_path):
 @pytest.mark.parametrize("path", sorted(SHIPPED.glob("*.npz")), ids=lambda path: path.stem)
 def test_shipped_models_are_small_and_say_what_made_them(path):
     assert {"recipe", "seed", "datasets"} <= Model.load(path).provenance.keys()
-    assert path.stat().st_size < 2_000_000
+    assert path.stat().st_size < 5_000_000
     assert path.with_suffix(".md").is_file()
 
 
@@ -48,11 +48,18 @@ def test_a_model_and_results_that_version_1_stored_still_open(scene, tmp_path):
 
 
 def test_a_network_that_version_1_stored_still_detects(scene):
-    assert finds_exactly(Detector(STORED / "net-version-1.npz").detect(scene[0]), scene[1])
+    people = Detector(STORED / "net-version-1.npz").detect(scene[0])
+    assert finds_exactly(people, scene[1])
+    assert people.scores == pytest.approx([0.97, 0.963, 0.938, 0.884], abs=0.02)  # as that release gave them
+
+
+def test_a_migrated_network_is_saved_whole(scene, tmp_path):
+    Model.load(STORED / "net-version-1.npz").save(tmp_path / "again.npz")
+    assert Detector(tmp_path / "again.npz").detect(scene[0]) == Detector(STORED / "net-version-1.npz").detect(scene[0])
 
 
 def test_a_later_version_asks_for_an_upgrade(tmp_path):
-    np.savez(tmp_path / "model.npz", header=np.frombuffer(b'{"format_version": 2}', np.uint8))
+    np.savez(tmp_path / "model.npz", header=np.frombuffer(b'{"format_version": 3}', np.uint8))
     with pytest.raises(InputError, match="upgrade"):
         Detector(tmp_path / "model.npz")
 

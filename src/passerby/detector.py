@@ -8,12 +8,12 @@ from pathlib import Path
 from passerby import boxes
 from passerby.detections import Detections
 from passerby.errors import InputError
-from passerby.methods import DEFAULT_METHOD, arrange, with_providers
+from passerby.methods import DEFAULT_METHOD, arrange
 from passerby.model_file import Model
 from passerby.pipeline import Pipeline
 from passerby.scene import Scene, available_cores
 from passerby.sources.frame import Frame
-from passerby.sources.pictures import PictureLike, read_reduced
+from passerby.sources.pictures import PictureLike, open_picture
 
 MOST_DEFAULT_THREADS = 4  # a picture is a few milliseconds of work, too little to share among more
 # A person of `min_height` may get a somewhat shorter box, so only boxes well below it are dropped.
@@ -28,7 +28,7 @@ class Detector:
     min_height: the shortest person to look for, in pixels. The default scales with the picture.
     threshold: the lowest score to report. The default is the model's own; 0.0 is for curves.
     threads: how many work on one picture. Results do not depend on it.
-    providers: ONNX Runtime's execution providers for `net`, such as ["CUDAExecutionProvider"].
+    providers: ONNX Runtime's execution providers for the networks, such as ["CUDAExecutionProvider"].
     """
 
     name: str
@@ -53,9 +53,13 @@ class Detector:
         if threads is not None and threads < 1:
             raise InputError(f"threads must be 1 or more, not {threads}")
         pipeline = method if isinstance(method, Pipeline) else arrange(method)
+        if providers:
+            from passerby.net.arrangement import with_providers
+
+            pipeline = with_providers(pipeline, tuple(providers))
         vars(self).update(
             name=Path(method).name if isinstance(method, str | Path) else getattr(method, "method", "pipeline"),
-            pipeline=with_providers(pipeline, providers) if providers else pipeline,
+            pipeline=pipeline,
             min_height=min_height,
             threshold=pipeline.threshold if threshold is None else threshold,
             threads=threads or min(available_cores(), MOST_DEFAULT_THREADS),
@@ -81,20 +85,20 @@ class Detector:
         scene, (width, height) = self.scene(picture, bgr=bgr)
         found = self.pipeline(scene)
         xyxy = boxes.clipped(found.xyxy * ((width / scene.width, height / scene.height) * 2), width, height)
-        shortest = SHORTEST_SHARE * scene.min_height * height / scene.height
+        shortest = SHORTEST_SHARE * self.pipeline.reach.closest_height(width, height, self.min_height)
         kept = (found.scores >= self.threshold) & (boxes.heights(xyxy) >= shortest) & (boxes.widths(xyxy) > 0)
         return Detections(xyxy[kept], found.scores[kept]).best_first()
 
     def scene(self, picture: PictureLike | Frame, *, bgr: bool = False) -> tuple[Scene, tuple[int, int]]:
         """The picture as the pipeline gets it, perhaps decoded at a reduced size, and its full width and height."""
         if isinstance(picture, Frame):
-            size = picture.width, picture.height
-            pixels = picture.render(self._needed_scale(*size))
+            render, size = picture.render, (picture.width, picture.height)
         else:
-            pixels, size = read_reduced(picture, self._needed_scale)
-        min_height = self.pipeline.reach.min_height(*size, self.min_height) * len(pixels) / size[1]
-        return Scene(pixels, min_height, bgr and hasattr(picture, "shape"), self.threads), size
-
-    def _needed_scale(self, width: int, height: int) -> float:
+            render, size = open_picture(picture)
         reach = self.pipeline.reach
-        return reach.person_pixels / reach.min_height(width, height, self.min_height)
+        min_height = reach.min_height(*size, self.min_height)
+        pixels = render(reach.person_pixels / min_height)
+        scale = len(pixels) / size[1]
+        closer = min_height / reach.closest_height(*size, self.min_height)
+        source = (lambda zoom: render(min(1, zoom * scale))) if scale < 1 else None
+        return Scene(pixels, min_height * scale, bgr and hasattr(picture, "shape"), self.threads, closer, source), size

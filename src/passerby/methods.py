@@ -1,6 +1,6 @@
 """The named methods, each an arrangement of parts. A method's libraries are imported only when it is chosen."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,14 +14,9 @@ LEGS_PAPER_THRESHOLD = 0.985  # the paper's 0.86 false positives a picture, on I
 
 
 def _net(model: Model) -> Pipeline:
-    from passerby.net.calibration import discount_glimpses
-    from passerby.net.proposer import NetworkProposer
+    from passerby.net.arrangement import arrange_networks
 
-    person_pixels = float(model.geometry["person_pixels"])
-    reach = Reach(share_of_side=1 / 12.7, share_of_height=1 / 10, shortest=12, person_pixels=person_pixels)
-    proposer = NetworkProposer(model.arrays["onnx"].tobytes(), person_pixels)
-    merger = Merge(overlap=0.5, vote=0.7, most=300, quorum=float(model.geometry.get("quorum", 0)))
-    return Pipeline(proposer, (discount_glimpses,), merger, model.threshold, reach)
+    return arrange_networks(model)
 
 
 def _shf(model: Model) -> Pipeline:
@@ -71,6 +66,7 @@ def _legs_paper(model: Model) -> Pipeline:
 
 ARRANGEMENTS: dict[str, Callable[[Model], Pipeline]] = {
     "net": _net,
+    "net-large": _net,
     "shf": _shf,
     "legs": _legs,
     "shf-paper": _block_scan,
@@ -103,11 +99,3 @@ def arrange(method: str | Path | Model) -> Pipeline:
         if model.method not in ARRANGEMENTS:
             raise InputError(f"its method {model.method!r} is unknown; upgrade passerby to run it")
         return ARRANGEMENTS[model.method](model)
-
-
-def with_providers(pipeline: Pipeline, providers: Sequence[str]) -> Pipeline:
-    from passerby.net.proposer import NetworkProposer
-
-    if not isinstance(pipeline.proposer, NetworkProposer):
-        raise InputError("providers apply only to the method net")
-    return replace(pipeline, proposer=replace(pipeline.proposer, providers=tuple(providers)))

@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +12,8 @@ import numpy as np
 from passerby.errors import InputError, blaming
 from passerby.files import replacing
 
-FORMAT_VERSION = 1
-MOST_BYTES = 256 * 2**20  # unpacked; the shipped models take under 5 MB
+FORMAT_VERSION = 2
+MOST_BYTES = 256 * 2**20  # unpacked; the shipped models take under 15 MB
 SHIPPED = Path(__file__).parent / "models"
 
 
@@ -36,17 +36,32 @@ class Model:
         header = {"format_version": FORMAT_VERSION} | {key: item for key, item in vars(self).items() if key != "arrays"}
         members: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8), **self.arrays}
         with replacing(Path(path)) as draft, draft.open("wb") as file:
-            np.savez_compressed(file, **members)
+            np.savez(file, **members)  # unpacking a network would take longer than finding people with it
 
     @staticmethod
     def load(path: str | Path) -> "Model":
         with blaming(f"{path}: not a usable model file", Exception):  # zipfile and NumPy raise all kinds
             arrays = _read_arrays(Path(path))
             header = json.loads(arrays.pop("header").tobytes())
-            if header["format_version"] != FORMAT_VERSION:
+            if header["format_version"] not in (1, FORMAT_VERSION):
                 raise InputError(f"its format is version {header['format_version']}; upgrade passerby to read it")
             method, threshold = str(header["method"]), float(header["threshold"])
-            return Model(method, threshold, header["geometry"], arrays, header["provenance"])
+            model = Model(method, threshold, header["geometry"], arrays, header["provenance"])
+            return _from_version_1(model) if header["format_version"] == 1 else model
+
+
+def _from_version_1(model: Model) -> Model:
+    """Its networks left most of their settings unsaid, so these are the ones that they were run with."""
+    if model.method != "net":
+        return model
+    detail = {"person_pixels": float(model.geometry["person_pixels"])}
+    geometry = {
+        "reach": detail | {"share_of_side": 1 / 12.7, "share_of_height": 1 / 10, "shortest": 12},
+        "proposer": detail | {"largest": 400, "reduction": 4},
+        "glimpses": {"sliver": 0.26, "well_seen": 4, "power": 0.12},
+        "merge": {"overlap": 0.5, "vote": 0.7, "quorum": float(model.geometry.get("quorum", 0))},
+    }
+    return replace(model, geometry=geometry, arrays={"proposer": model.arrays["onnx"]})
 
 
 def _read_arrays(path: Path) -> dict[str, np.ndarray]:

@@ -1,5 +1,6 @@
 """One picture on its way through a pipeline."""
 
+import math
 import os
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -34,12 +35,16 @@ class Scene:
 
     pixels: (height, width, 3) uint8, in the order that `bgr` says. `rgb` is always RGB.
     min_height: the shortest person to look for, in these pixels.
+    closer: where it sees small people, a part may look for ones this many times shorter still.
+    source: if these pixels are reduced, gives the RGB picture with up to so many times as many along each side.
     """
 
     pixels: np.ndarray
     min_height: float
     bgr: bool = False
     threads: int = 1
+    closer: float = 1
+    source: Callable[[float], np.ndarray] | None = field(default=None, repr=False)
     _computed: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     @property
@@ -65,6 +70,18 @@ class Scene:
             self._computed[key] = compute()
         result: Result = self._computed[key]
         return result
+
+    def finer(self, zoom: float) -> "Scene":
+        """The same picture with at least `zoom` times the pixels along each side, or with all that the source has."""
+        if zoom <= 1 or (source := self.source) is None:
+            return self
+        doubled = 2 ** math.ceil(math.log2(zoom))  # few sizes, so that parts share them
+
+        def compute() -> Scene:
+            pixels = source(doubled)
+            return Scene(pixels, self.min_height * len(pixels) / self.height, threads=self.threads)
+
+        return self.shared(("finer", doubled), compute)
 
     def resized(self, scale: float) -> np.ndarray:
         """The RGB picture with both sides multiplied by `scale` and rounded."""

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 from support import cli, csv_rows, grey_frames, invoke, json_lines, started, walking_frames, write_video
 
-from passerby import Detector, read_picture
+from passerby import read_picture
 
 
 def test_detect_prints_the_documented_record_and_draws(photo, scene, tmp_path):
@@ -85,7 +85,7 @@ def test_the_summary_tells_how_far_it_looked_and_what_it_passed_over(photo, here
         "Passed over 4 other files (2 .txt, 1 hidden, 1 .pdf).\n"
     )
     assert "Passed over 4" in invoke("detect", ".", "--json").said
-    assert f"{Detector().pipeline.reach.min_height(640, 480):.0f} pixels" in invoke("detect", photo).stdout
+    assert "44 pixels (15 where it saw small people)" in invoke("detect", photo).stdout
 
 
 def test_the_summary_never_rounds_people_away(here):

@@ -18,6 +18,7 @@ class Findings:
         self._detector = detector
         self.frames = self._people = self._frames_with_people = 0
         self._heights: set[int] = set()
+        self._closest_heights: set[int] = set()
 
     def add(self, record: "Record") -> None:
         self.frames += 1
@@ -25,11 +26,12 @@ class Findings:
         self._frames_with_people += bool(record["people"])
         reach, wanted = self._detector.pipeline.reach, self._detector.min_height
         self._heights.add(round(reach.min_height(record["width"], record["height"], wanted)))
+        self._closest_heights.add(round(reach.closest_height(record["width"], record["height"], wanted)))
 
     def summary(self, stills: bool, passed_over: str, written: Sequence[Path]) -> str:
-        lowest, highest = min(self._heights), max(self._heights)
-        height = f"{lowest}" if lowest == highest else f"{lowest} to {highest}"
-        found = f"Found {self._found(stills)}, looking down to a height of {height} pixels."
+        everywhere, closest = _range(self._heights), _range(self._closest_heights)
+        closer = f" ({closest} where it saw small people)" if closest != everywhere else ""
+        found = f"Found {self._found(stills)}, looking down to a height of {everywhere} pixels{closer}."
         wrote = f"Wrote {' and '.join(map(str, written))}." if written else ""
         return " ".join(filter(None, [found, passed_over, wrote]))
 
@@ -40,6 +42,10 @@ class Findings:
         if self._people >= self.frames:
             return f"{self._people / self.frames:.1f} people a frame in {frames}"
         return f"people in {self._frames_with_people} of {frames}" if self._people else f"nobody in {frames}"
+
+
+def _range(numbers: set[int]) -> str:
+    return f"{min(numbers)} to {max(numbers)}" if len(numbers) > 1 else str(min(numbers))
 
 
 class Span:

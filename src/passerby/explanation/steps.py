@@ -15,6 +15,7 @@ from passerby.evaluation.plots import plain
 from passerby.explanation.cascades import cascade_panels
 from passerby.legs.hypotheses import LegProposer
 from passerby.legs.segments import Canny, Segments
+from passerby.pipeline import MergeAgain, Verifier
 from passerby.scene import Scene
 from passerby.sources.pictures import PictureLike
 
@@ -67,10 +68,11 @@ def _box_panels(scene: Scene, detector: Detector) -> Iterator[Panel]:
     pipeline = detector.pipeline
     found = pipeline.proposer(scene)
     yield f"{len(found)} hypotheses", partial(draw_boxes, scene=scene, found=found)
-    for verifier in pipeline.verifiers:
-        found = verifier(scene, found) if len(found) else found
-        name = getattr(verifier, "__name__", type(verifier).__name__)
-        yield f"{len(found)} survivors of {name}", partial(draw_boxes, scene=scene, found=found)
-    found = pipeline.merger(found)
+    parts: list[Verifier] = [*pipeline.verifiers, MergeAgain(pipeline.merger), *pipeline.finishers]
+    for part in parts:
+        found = part(scene, found) if len(found) else found
+        if not isinstance(part, MergeAgain):
+            name = getattr(part, "__name__", type(part).__name__)
+            yield f"{len(found)} survivors of {name}", partial(draw_boxes, scene=scene, found=found)
     found = found[found.scores >= detector.threshold]
     yield f"Result: {len(found)} at threshold {detector.threshold:.2f}", partial(draw_boxes, scene=scene, found=found)

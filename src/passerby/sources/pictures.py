@@ -26,31 +26,31 @@ STUCK_PERCENT = 0.1  # of a sensor's pixels, at either end of the range
 
 FileLike = str | os.PathLike[str] | BinaryIO
 PictureLike = FileLike | bytes | Image.Image | np.ndarray
-NeededScale = Callable[[int, int], float]
-"""From a picture's width and height to how far it may be reduced."""
+Render = Callable[[float], np.ndarray]
+"""Gives the upright RGB pixels, reduced by at most the given scale."""
 
 WHAT_TO_PASS = "pass a path, a file's bytes, a PIL image, or an array shaped (height, width) or (height, width, 3 or 4)"
 
 
 def read_picture(picture: PictureLike) -> np.ndarray:
     """A path, a file's bytes, an open file, a PIL image or an array as (height, width, 3) uint8, turned upright."""
-    return read_reduced(picture, lambda width, height: 1.0)[0]
+    return open_picture(picture)[0](1.0)
 
 
-def read_reduced(picture: PictureLike, needed_scale: NeededScale) -> tuple[np.ndarray, tuple[int, int]]:
-    """The pixels, reduced if that saves decoding time, and the upright picture's full width and height."""
+def open_picture(picture: PictureLike) -> tuple[Render, tuple[int, int]]:
+    """What gives its pixels, reduced if that saves decoding time, and its full upright width and height."""
     if isinstance(picture, bytes | bytearray | memoryview):
         picture = io.BytesIO(picture)
     if isinstance(picture, str | os.PathLike) or hasattr(picture, "read"):
-        with closing(PictureFile(cast(FileLike, picture))) as file:
-            return file.render(needed_scale(*file.size)), file.size
+        file = PictureFile(cast(FileLike, picture))
+        return file.render, file.size
     if isinstance(picture, Image.Image):
         with blaming("the PIL image", Exception):
             picture = ImageOps.exif_transpose(picture)
         pixels = _from_image(picture)
     else:
         pixels = _from_array(picture)
-    return pixels, (pixels.shape[1], pixels.shape[0])
+    return lambda scale: pixels, (pixels.shape[1], pixels.shape[0])
 
 
 def picture_size(path: Path) -> tuple[int, int]:

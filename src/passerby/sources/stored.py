@@ -7,7 +7,7 @@ from pathlib import Path
 from passerby.errors import InputError
 from passerby.sources.frame import Frame
 from passerby.sources.kinds import is_video
-from passerby.sources.pictures import picture_size, read_reduced
+from passerby.sources.pictures import open_picture, picture_size
 from passerby.sources.seq import is_seq, seq_frames
 from passerby.sources.sequence import read_sequence
 
@@ -27,7 +27,7 @@ def frames_in(path: Path, fps: float | None) -> Iterator[Frame]:
 
 
 def _picture_frame(path: Path) -> Frame:
-    return Frame(str(path), 0, None, *picture_size(path), lambda scale: read_reduced(path, lambda *_: scale)[0])
+    return Frame(str(path), 0, None, *picture_size(path), lambda scale: open_picture(path)[0](scale))
 
 
 def _folder_frames(folder: Path, fps: float | None) -> Iterator[Frame]:

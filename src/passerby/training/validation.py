@@ -12,6 +12,8 @@ from passerby.pipeline import Pipeline
 from passerby.training.corpus import Example
 
 FALSE_POSITIVES_PER_PICTURE = 0.1
+LEAST_USEFUL_RECALL = 0.4
+FEWEST_TO_JUDGE_BY = 30  # people
 
 
 def validate(pipeline: Pipeline, examples: Sequence[Example]) -> Evaluation:
@@ -27,6 +29,22 @@ def operating_point(evaluation: Evaluation) -> float:
         return 0.5
     f1 = curve.true_positives / (curve.true_positives + curve.false_positives + curve.targets)
     return max(curve.threshold_at(FALSE_POSITIVES_PER_PICTURE), float(curve.scores[f1.argmax()]))
+
+
+def fault_of(evaluation: Evaluation, threshold: float, *, held_out: bool) -> str | None:
+    """Why the model cannot be trusted, if it cannot."""
+    found, people = evaluation.curve.counts_at(threshold)[0], evaluation.curve.targets
+    if found < LEAST_USEFUL_RECALL * people:
+        return (
+            f"this model is of little use: at its threshold it finds {found} of {people} "
+            f"{'held-out' if held_out else 'training'} people. Train on more pictures, or fine-tune net with --from net"
+        )
+    if not held_out or people < FEWEST_TO_JUDGE_BY:
+        return (
+            f"this model may be of little use: {people if held_out else 0} held-out people are too few to judge it "
+            "or to set its threshold by. Train on more pictures"
+        )
+    return None
 
 
 def _as_sample(example: Example) -> Sample:

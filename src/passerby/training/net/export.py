@@ -6,127 +6,139 @@ import numpy as np
 import onnx
 import torch
 from onnx import helper, numpy_helper
+from onnx.helper import make_node
 
 from passerby.errors import blaming
-from passerby.training.net.network import (
-    ACTIVATION_CAP,
-    LAYERS,
-    PIXEL_SCALE,
-    PIXEL_ZERO,
-    PIXELS_PER_COLUMN,
-    Block,
-    Network,
-    weight_scales,
-)
+from passerby.training.net.layers import Layer, Shape
+from passerby.training.net.network import ACTIVATION_CAP, PIXEL_SCALE, PIXEL_ZERO, Block, Filters, Network, folded
 
-ACTIVATION_SCALE = ACTIVATION_CAP / 255
+# Weights take 7 bits: with 8, processors without VNNI overflow when they add pairs of products.
+WEIGHT_STEPS = 63
 OPSET, IR_VERSION = 17, 8
+RUNTIME_DOMAIN = "com.microsoft"  # ONNX itself has no 8-bit addition
+# The names of the scale and zero point of each kind of map, and their values.
+PIXELS, RECTIFIED, SIGNED = ("pixel_scale", "pixel_zero"), ("scale", "zero"), ("signed_scale", "signed_zero")
+QUANTISATIONS = {
+    PIXELS: (np.float32(PIXEL_SCALE), np.uint8(PIXEL_ZERO)),
+    RECTIFIED: (np.float32(ACTIVATION_CAP / 255), np.uint8(0)),
+    SIGNED: (np.float32(ACTIVATION_CAP / 127), np.uint8(128)),
+}
 
 
 def to_onnx(network: Network) -> bytes:
     constants: dict[str, Any] = {
-        "columns": np.array([1, 0, -1, 3 * PIXELS_PER_COLUMN]),
-        "pixel_scale": np.float32(PIXEL_SCALE),
-        "pixel_zero": np.uint8(PIXEL_ZERO),
-        "scale": np.float32(ACTIVATION_SCALE),
-        "zero": np.uint8(0),
+        "columns": np.array([0, 0, -1, 3 * network.shape.pixels_per_column]),
         "head.weight": network.head.weight.detach().cpu().numpy().T,
         "head.bias": network.head.bias.detach().cpu().numpy(),
     }
-    node = helper.make_node
+    for names, values in QUANTISATIONS.items():
+        constants.update(zip(names, values, strict=True))
     nodes = [
-        node("Reshape", ["rgb", "columns"], ["packed"]),
-        node("Transpose", ["packed"], ["pixels"], perm=[0, 3, 1, 2]),
+        make_node("Reshape", ["rgb", "columns"], ["packed"]),
+        make_node("Transpose", ["packed"], ["pixels"], perm=[0, 3, 1, 2]),
     ]
-    for name, _, inputs, kernel, stride in LAYERS:
-        source, block = inputs[0], network.blocks[name]
-        if len(inputs) == 2:
-            source = f"{name}.joined"
-            constants[f"{name}.enlarged.shape"] = np.array([1, -1, 0, network.blocks[inputs[1]].norm.num_features])
-            nodes += _doubled(inputs[1], f"{name}.enlarged")
-            nodes.append(node("Concat", [inputs[0], f"{name}.enlarged"], [source], axis=1))
-        scale, zero = ("pixel_scale", "pixel_zero") if source == "pixels" else ("scale", "zero")
-        keys = [f"{name}.{part}" for part in ("weight", "steps", "zeros", "bias")]
-        constants.update(zip(keys, _quantised(block, constants[scale]), strict=True))
-        operands = [source, scale, zero, *keys[:3], "scale", "zero", keys[3]]
-        nodes.append(node("QLinearConv", operands, [name], kernel_shape=kernel, strides=stride, pads=block.padding * 2))
+    for block in network.blocks.values():
+        nodes += _layer_nodes(block, network, constants)
     # The head stays in floats: 8 bits are too coarse for tight boxes.
     nodes += [
-        node("Transpose", [LAYERS[-1].name], ["cells"], perm=[0, 2, 3, 1]),
-        node("DequantizeLinear", ["cells", "scale", "zero"], ["features"]),
-        node("MatMul", ["features", "head.weight"], ["products"]),
-        node("Add", ["products", "head.bias"], ["outputs"]),
+        make_node("Transpose", [network.shape.layers[-1].name], ["cells"], perm=[0, 2, 3, 1]),
+        make_node("DequantizeLinear", ["cells", *RECTIFIED], ["features"]),
+        make_node("MatMul", ["features", "head.weight"], ["products"]),
+        make_node("Add", ["products", "head.bias"], ["outputs"]),
     ]
+    used = {name for node in nodes for name in node.input}
     graph = helper.make_graph(
         nodes,
         "passerby",
-        [helper.make_tensor_value_info("rgb", onnx.TensorProto.UINT8, [1, "height", "width", 3])],
-        [helper.make_tensor_value_info("outputs", onnx.TensorProto.FLOAT, [1, "rows", "columns", 5])],
-        [numpy_helper.from_array(np.asarray(value), key) for key, value in constants.items()],
+        [helper.make_tensor_value_info("rgb", onnx.TensorProto.UINT8, ["batch", "height", "width", 3])],
+        [helper.make_tensor_value_info("outputs", onnx.TensorProto.FLOAT, ["batch", "rows", "columns", 5])],
+        [numpy_helper.from_array(np.asarray(value), key) for key, value in constants.items() if key in used],
     )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=IR_VERSION)
-    return bytes(model.SerializeToString())
+    opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid(RUNTIME_DOMAIN, 1)]
+    return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION).SerializeToString())
+
+
+def _layer_nodes(block: Block, network: Network, constants: dict[str, Any]) -> list[onnx.NodeProto]:
+    """The nodes of one layer. Its weights are added to `constants`."""
+    layer, nodes = block.layer, []
+    name, source = layer.name, layer.inputs[0]
+    if len(layer.inputs) == 2:
+        constants[f"{name}.enlarged.shape"] = np.array([0, -1, 0, network.blocks[layer.inputs[1]].layer.channels])
+        nodes += _doubled(layer.inputs[1], f"{name}.enlarged")
+        nodes.append(make_node("Concat", [source, f"{name}.enlarged"], [f"{name}.joined"], axis=1))
+        source = f"{name}.joined"
+    given = PIXELS if source == "pixels" else RECTIFIED
+    gives = SIGNED if layer.signed or layer.adds else RECTIFIED
+    keys = [f"{name}.{part}" for part in ("weight", "steps", "zeros", "bias")]
+    constants.update(zip(keys, _quantised(block, QUANTISATIONS[given][0]), strict=True))
+    sums = f"{name}.sums" if layer.adds or layer.pooled else name
+    window: dict[str, Any] = {"kernel_shape": layer.kernel, "strides": layer.stride, "pads": block.padding * 2}
+    nodes.append(make_node("QLinearConv", [source, *given, *keys[:3], *gives, keys[3]], [sums], **window))
+    if layer.adds:
+        added = SIGNED if network.blocks[layer.adds].layer.signed else RECTIFIED
+        operands = [sums, *SIGNED, layer.adds, *added, *RECTIFIED]
+        nodes.append(make_node("QLinearAdd", operands, [name], domain=RUNTIME_DOMAIN))
+    if layer.pooled:
+        nodes.append(make_node("MaxPool", [sums], [name], kernel_shape=(3, 3), strides=(2, 2), pads=(1, 1, 1, 1)))
+    return nodes
 
 
 def _doubled(source: str, target: str) -> list[onnx.NodeProto]:
     """Nearest-neighbour enlargement by copying runs of bytes, several times as fast as the Resize operator."""
     cells, cell_pairs, row_pairs, large = (f"{target}.{step}" for step in ("cells", "wide", "tall", "large"))
     return [
-        helper.make_node("Transpose", [source], [cells], perm=[0, 2, 3, 1]),
-        helper.make_node("Concat", [cells, cells], [cell_pairs], axis=3),
-        helper.make_node("Concat", [cell_pairs, cell_pairs], [row_pairs], axis=2),
-        helper.make_node("Reshape", [row_pairs, f"{target}.shape"], [large]),
-        helper.make_node("Transpose", [large], [target], perm=[0, 3, 1, 2]),
+        make_node("Transpose", [source], [cells], perm=[0, 2, 3, 1]),
+        make_node("Concat", [cells, cells], [cell_pairs], axis=3),
+        make_node("Concat", [cell_pairs, cell_pairs], [row_pairs], axis=2),
+        make_node("Reshape", [row_pairs, f"{target}.shape"], [large]),
+        make_node("Transpose", [large], [target], perm=[0, 3, 1, 2]),
     ]
 
 
-@torch.no_grad()
-def _quantised(block: Block, input_scale: float) -> list[np.ndarray]:
-    """Integer weights, their steps and zero points, and integer biases, with the normalisation folded in."""
-    norm: Any = block.norm
-    gain = norm.weight / (norm.running_var + norm.eps).sqrt()
-    weight, bias = block.convolution.weight * gain[:, None, None, None], norm.bias - norm.running_mean * gain
-    steps = weight_scales(weight)
-    integer_bias = (bias / (steps.flatten() * input_scale)).round().clamp(-(2**30), 2**30).int()
-    integer_weight, zeros = (weight / steps).round().to(torch.int8), torch.zeros(len(steps), dtype=torch.int8)
-    parts = (integer_weight, steps.flatten(), zeros, integer_bias)
+def _quantised(block: Block, input_scale: np.float32) -> list[np.ndarray]:
+    """Integer weights, their steps and zero points, and integer biases."""
+    weight, bias = folded(block.convolution, block.norm)
+    # A filter that has died must keep steps in which its bias can be counted.
+    steps = torch.maximum(weight.abs().amax(dim=(1, 2, 3)) / WEIGHT_STEPS, 1e-7 * bias.abs() + 1e-12)
+    integer_weight = (weight / steps[:, None, None, None]).round().to(torch.int8)
+    integer_bias = (bias / (steps * float(input_scale))).round().int()
+    parts = (integer_weight, steps, torch.zeros(len(steps), dtype=torch.int8), integer_bias)
     return [part.cpu().contiguous().numpy() for part in parts]
 
 
-@torch.no_grad()
 def from_onnx(graph: bytes, pixels: torch.Tensor) -> Network:
-    """A trainable network that computes what the graph does.
-
-    Folding lost the normalisation's statistics, so they are measured again on `pixels`, a batch of training crops.
-    """
-    network = Network().eval()
-    with blaming("the model to start from is not a network of this shape", Exception):
-        stored = onnx.load_from_string(graph).graph.initializer
-        constants = {tensor.name: torch.tensor(numpy_helper.to_array(tensor)) for tensor in stored}
+    """A trainable network of the graph's shape that computes what it does. `pixels` is a training batch."""
+    with blaming("the model to start from holds no network that can be trained", Exception):
+        stored = onnx.load_from_string(graph).graph
+        constants = {tensor.name: torch.tensor(numpy_helper.to_array(tensor)) for tensor in stored.initializer}
+        makers = {node.output[0]: node for node in stored.node}
+        layers, filters = [], {}
+        for node in (node for node in stored.node if node.op_type == "QLinearConv"):
+            input_scale, weight, steps, bias = (constants[node.input[index]] for index in (1, 3, 4, 8))
+            layers.append(_layer_of(node, len(weight), makers))
+            filters[layers[-1].name] = Filters(weight * steps[:, None, None, None], bias * steps * input_scale)
+        network = Network(Shape(tuple(layers), int(constants["columns"][-1]) // 3))
         network.head.load_state_dict({"weight": constants["head.weight"].T, "bias": constants["head.bias"]})
-        hooks = []
-        for name, block in network.blocks.items():
-            steps = constants[f"{name}.steps"]
-            weight = constants[f"{name}.weight"] * steps[:, None, None, None]
-            bias = constants[f"{name}.bias"] * steps * (PIXEL_SCALE if name == LAYERS[0].name else ACTIVATION_SCALE)
-            # Filters of equal length, as after training, so that one learning rate suits them all.
-            lengths = weight.flatten(1).norm(dim=1).clamp(min=1e-9)
-            block.convolution.weight.copy_(weight / lengths[:, None, None, None])
-            hooks.append(block.norm.register_forward_pre_hook(_unfolding(lengths, bias)))
-    network(pixels)
-    for hook in hooks:
-        hook.remove()
+    network.adopt(filters, pixels)
     return network
 
 
-def _unfolding(gain: torch.Tensor, bias: torch.Tensor) -> Any:
-    """A hook that makes a normalisation compute gain * x + bias, under the statistics of the batch that it sees."""
-
-    def hook(norm: Any, inputs: tuple[torch.Tensor]) -> None:
-        variance, mean = torch.var_mean(inputs[0], dim=(0, 2, 3))
-        norm.running_mean.copy_(mean)
-        norm.running_var.copy_(variance)
-        norm.weight.copy_(gain * (variance + norm.eps).sqrt())
-        norm.bias.copy_(bias + gain * mean)
-
-    return hook
+def _layer_of(convolution: onnx.NodeProto, channels: int, makers: dict[str, onnx.NodeProto]) -> Layer:
+    """The layer that `_layer_nodes` wrote around this node."""
+    name = convolution.input[3].removesuffix(".weight")
+    inputs: tuple[str, ...] = (convolution.input[0],)
+    if inputs == (f"{name}.joined",):
+        inputs = (makers[f"{name}.joined"].input[0], makers[f"{name}.enlarged.cells"].input[0])
+    window = {attribute.name: tuple(attribute.ints) for attribute in convolution.attribute}
+    last = makers[name]
+    return Layer(
+        name,
+        channels,
+        inputs,
+        window["kernel_shape"],
+        window["strides"],
+        padded=window["pads"][:2] == tuple(side // 2 for side in window["kernel_shape"]),
+        adds=last.input[3] if last.op_type == "QLinearAdd" else None,
+        signed=last is convolution and convolution.input[6] == SIGNED[0],
+        pooled=last.op_type == "MaxPool",
+    )

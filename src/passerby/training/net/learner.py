@@ -5,15 +5,17 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from passerby.training.net.crops import Batch
-from passerby.training.net.loss import detection_loss
 from passerby.training.net.network import Network
 
 FILTER_RATE, FILTER_DECAY = 0.004, 0.04
 OTHER_RATE = 0.003
+
+Batch = tuple[np.ndarray, ...]
+"""Pixels, then whatever the loss takes after the network's outputs."""
 
 
 class Learner:
@@ -22,9 +24,10 @@ class Learner:
     replicas: how many batches go through the network at once. A batch is too small to share among cores well.
     """
 
-    def __init__(self, network: Network, device: torch.device, replicas: int) -> None:
-        network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-        self._device, self._weights = device, list(network.parameters())
+    def __init__(self, network: Network, loss: Callable[..., Tensor], device: torch.device, replicas: int) -> None:
+        network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._loss, self._device = loss, device
+        self._weights = [weight for weight in network.parameters() if weight.requires_grad]
         on_gpu = device.type == "cuda"
         self._bfloat16 = torch.cuda.is_bf16_supported() if on_gpu else torch.cpu._is_avx512_bf16_supported()
         # The copies share the weights, and have only their running statistics to themselves.
@@ -54,8 +57,8 @@ class Learner:
         return losses
 
     def _gradients(self, network: Network, batch: Batch) -> tuple[float, tuple[Tensor, ...]]:
-        pixels, people, ignored = (torch.as_tensor(part, device=self._device) for part in batch)
-        loss = detection_loss(network(pixels, bfloat16=self._bfloat16), people, ignored)
+        pixels, *targets = (torch.as_tensor(part, device=self._device) for part in batch)
+        loss = self._loss(network(pixels, bfloat16=self._bfloat16), *targets)
         return loss.item(), torch.autograd.grad(loss, self._weights)
 
 

@@ -1,16 +1,19 @@
-"""Which cells answer for which person, and what their errors cost."""
+"""Which answer is for which person, and what its errors cost."""
 
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from passerby.net.crops import decode_in_crop
 from passerby.net.decoding import STRIDE, decode
 
 CELLS_PER_PERSON = 7
 BOX_WEIGHT = 2.5
+# A verifier's score should rise from 0 to 1 as its corrected box overlaps the person from this much to that.
+RISING_OVERLAPS = (0.3, 0.7)
 
 
-def detection_loss(outputs: Tensor, people: Tensor, ignored: Tensor) -> Tensor:
+def proposer_loss(outputs: Tensor, people: Tensor, ignored: Tensor) -> Tensor:
     """Quality focal loss (Li et al. 2020) and generalised overlap loss, on task-aligned cells (Feng et al. 2021).
 
     outputs: (batch, rows, columns, 5).
@@ -31,6 +34,21 @@ def detection_loss(outputs: Tensor, people: Tensor, ignored: Tensor) -> Tensor:
     overlap, slack = _overlap(*decode(cells[cell], outputs[crop, cell, :4]), people[person, 1:])
     box_loss = ((1 - overlap + slack) * quality).sum()
     return (score_loss + BOX_WEIGHT * box_loss) / quality.sum().clamp(min=len(outputs))
+
+
+def verifier_loss(outputs: Tensor, people: Tensor, present: Tensor) -> Tensor:
+    """Cross-entropy on how well the corrected box fits, and generalised overlap loss.
+
+    outputs: (crops, 1, 1, 5).
+    people: (crops, 4) the person's box, in shares of the crop's side.
+    present: (crops,) whether the crop is of a person. If not, the box means nothing.
+    """
+    outputs = outputs[:, 0, 0]
+    overlap, slack = _overlap(*decode_in_crop(outputs[:, :4]), people)
+    low, high = RISING_OVERLAPS
+    wanted = ((overlap.detach() - low) / (high - low)).clamp(0, 1) * present
+    box_loss = ((1 - overlap + slack) * present).mean()
+    return binary_cross_entropy_with_logits(outputs[:, 4], wanted) + BOX_WEIGHT * box_loss
 
 
 def _assign(outputs: Tensor, cells: Tensor, people: Tensor) -> tuple[Tensor, Tensor, Tensor]:
