@@ -80,6 +80,7 @@ def plot(points, path):
         axes.annotate(name, point, (7, -3), textcoords="offset points")
     axes.set(xscale="log", xlim=(1.5, 80), xlabel="Milliseconds a picture, one thread", ylabel="Mean AP50")
     axes.set_xticks([2, 5, 10, 20, 50], ["2", "5", "10", "20", "50"])
+    axes.minorticks_off()
     axes.set_title("Six sets of frames from real cameras; upper left is better", size=10)
     axes.grid(alpha=0.3)
     axes.legend(loc="lower right")
