@@ -91,3 +91,10 @@ def test_an_index_outside_the_window_never_reaches_a_kernel(method, key):
     model, name = load_model(method), f"scan.shfs.{key}"
     with pytest.raises(InputError, match="cannot be right"):
         Detector(replace(model, arrays=model.arrays | {name: model.arrays[name] + model.arrays[name].dtype.type(120)}))
+
+
+@pytest.mark.parametrize("setting", [{"reduction": 1}, {"largest": 0}, {"small": "few"}, {"depth": 3}])
+def test_a_proposer_that_cannot_work_is_refused(setting):
+    model = load_model("net")
+    with pytest.raises(InputError, match="not a usable model"):
+        Detector(replace(model, geometry=model.geometry | {"proposer": model.geometry["proposer"] | setting}))

@@ -75,7 +75,7 @@ def test_small_people_are_found_by_default_and_a_large_one_beside_them(method):
 
 def test_nothing_caps_the_number_of_people():
     pixels, truth = tiled(*street([Walker(25, 78, 60, 0), Walker(70, 80, 62, 1)], (96, 88)), 22, 24)
-    people = Detector(min_height=40).detect(pixels)
+    people = Detector(min_height=32).detect(pixels)
     assert len(people) == pytest.approx(len(truth), rel=0.03)
     assert len(truth) > 1000
 

@@ -1,4 +1,4 @@
-"""A tiny whole-frame network, run by ONNX Runtime."""
+"""Two small networks, a proposer and a verifier, run by ONNX Runtime."""
 
 import os
 

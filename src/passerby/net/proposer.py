@@ -8,6 +8,7 @@ import numpy as np
 
 from passerby import boxes
 from passerby.detections import Detections
+from passerby.errors import InputError
 from passerby.merging import Merge
 from passerby.net.looking import look
 from passerby.net.runtime import Graph
@@ -40,6 +41,10 @@ class NetworkProposer:
     contrast: float = 0
     small: float = 1
     evidence: float = math.inf
+
+    def __post_init__(self) -> None:
+        if not (self.reduction >= LEAST_STEP and self.largest > self.person_pixels > 0 and self.small > 0):
+            raise InputError("the proposer's sizes cannot be right")
 
     def __call__(self, scene: Scene) -> Detections:
         side = math.sqrt(scene.width * scene.height)

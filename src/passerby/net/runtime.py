@@ -1,6 +1,7 @@
 """Running a network on ONNX Runtime."""
 
 import os
+import zlib
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -21,10 +22,12 @@ class Graph:
     providers: ONNX Runtime's execution providers, by preference. Unless the first is the CPU, they get it in floats.
     """
 
-    onnx: bytes = field(repr=False)
+    onnx: bytes = field(repr=False, compare=False)
     providers: tuple[str, ...] = (CPU,)
+    _checksum: int = field(init=False)  # finds its session; comparing megabytes would cost that much on every call
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "_checksum", zlib.crc32(self.onnx))
         available = onnxruntime.get_available_providers()
         if missing := [name for name in self.providers if name not in available]:
             raise InputError(f"ONNX Runtime has no {missing[0]} here, only {', '.join(available)}")
