@@ -34,6 +34,10 @@ def heights(xyxy: np.ndarray) -> np.ndarray:
     return np.asarray(xyxy[:, 3] - xyxy[:, 1])
 
 
+def longer_sides(xyxy: np.ndarray) -> np.ndarray:
+    return np.asarray(sizes(xyxy).max(axis=1))
+
+
 def areas(xyxy: np.ndarray) -> np.ndarray:
     return np.asarray(widths(xyxy) * heights(xyxy))
 

@@ -13,7 +13,7 @@ from passerby.errors import InputError, blaming
 from passerby.files import replacing
 
 FORMAT_VERSION = 2
-MOST_BYTES = 256 * 2**20  # unpacked; the shipped models take under 15 MB
+MOST_BYTES = 256 * 2**20  # unpacked; the shipped models take under 5 MB
 SHIPPED = Path(__file__).parent / "models"
 
 

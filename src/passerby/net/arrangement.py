@@ -1,4 +1,4 @@
-"""From a model of `net` or `net-large` to its pipeline. Every setting is the model's own."""
+"""From a model of `net` or `net-large` to its pipeline. The parts take their arguments from the model."""
 
 from dataclasses import replace
 from typing import Any

@@ -7,6 +7,7 @@ import numpy as np
 
 from passerby import boxes
 from passerby.detections import Detections
+from passerby.net.calibration import probability
 from passerby.net.decoding import COARSEST_STRIDE, STRIDE, decode
 from passerby.net.levels import USUAL_CONTRAST, levelled
 from passerby.net.runtime import Graph
@@ -26,7 +27,7 @@ def look(graph: Graph, scene: Scene, scale: float, contrast: float = USUAL_CONTR
     answers = outputs[cells].astype(float)
     centres, sizes = decode(np.array(cells[::-1]).T, answers[:, :4])
     stretch = np.array((scene.width / width, scene.height / height))
-    return Detections(boxes.from_centres(centres * stretch, sizes * stretch), 1 / (1 + np.exp(-answers[:, 4])))
+    return Detections(boxes.from_centres(centres * stretch, sizes * stretch), probability(answers[:, 4]))
 
 
 def _promising(logits: np.ndarray) -> tuple[np.ndarray, ...]:

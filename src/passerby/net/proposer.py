@@ -65,7 +65,8 @@ class NetworkProposer:
         while scale * LEAST_STEP < finest and (region := self._region_of_small(scene, found, scale)) is not None:
             small, scale = self.small / scale, min(scale * CLOSER_STEP, finest)
             seen = _sized(self._look_at(scene, region, scale), 0, small / HANDOVER)
-            superseded = (_longer_sides(found) < small) & (boxes.shares_inside(found.xyxy, region[None])[:, 0] > 0.5)
+            inside = boxes.shares_inside(found.xyxy, region[None])[:, 0] > 0.5
+            superseded = inside & (boxes.longer_sides(found.xyxy) < small)
             found = Detections.concatenate([found[~superseded], seen])
         return found
 
@@ -84,7 +85,7 @@ class NetworkProposer:
 
     def _evidence(self, found: Detections, scale: float) -> np.ndarray:
         """More for a box the surer and the smaller it is."""
-        return np.asarray(found.scores**2 * np.maximum(0, 1 - _longer_sides(found) * scale / self.small))
+        return np.asarray(found.scores**2 * np.maximum(0, 1 - boxes.longer_sides(found.xyxy) * scale / self.small))
 
     def _look_at(self, scene: Scene, region: np.ndarray, scale: float) -> Detections:
         finer = scene.finer(scale)
@@ -95,10 +96,6 @@ class NetworkProposer:
         return Detections((seen.xyxy + np.array([left, top, left, top])) / zoom, seen.scores)
 
 
-def _longer_sides(found: Detections) -> np.ndarray:
-    return np.asarray(boxes.sizes(found.xyxy).max(axis=1))
-
-
 def _sized(found: Detections, least: float, most: float) -> Detections:
-    sizes = _longer_sides(found)
+    sizes = boxes.longer_sides(found.xyxy)
     return found[(sizes >= least) & (sizes <= most)]

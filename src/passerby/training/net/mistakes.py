@@ -53,7 +53,7 @@ def _mistakes_in(see: Seeing, index: int, example: Example, side: float) -> tupl
         false &= ~(_upright(seen.xyxy) & (seen.scores > SURE))
     scores = ((overlaps > 0.5) * seen.scores[:, None]).max(axis=0, initial=0)
     missed = (scores > MISS[0]) & (scores < MISS[1])
-    missed &= scale * boxes.sizes(example.people).max(axis=1) > SMALLEST_MISS
+    missed &= scale * boxes.longer_sides(example.people) > SMALLEST_MISS
 
     def rows(weights: np.ndarray, xyxy: np.ndarray) -> np.ndarray:
         shared = weights / math.sqrt(max(1, len(xyxy)))  # or crowds, whose labels are the least sure, would take over

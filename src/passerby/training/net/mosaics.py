@@ -162,7 +162,7 @@ def _cutout(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
 def _interest(people: np.ndarray) -> np.ndarray:
     """Those with few pixels have little to teach, and cameras see more people who walk than photos do."""
     upright = boxes.heights(people) > 1.7 * boxes.widths(people)
-    return np.asarray(np.where(upright, 1, 0.5) * np.minimum(boxes.sizes(people).max(axis=1) / 45, 1) ** 2)
+    return np.asarray(np.where(upright, 1, 0.5) * np.minimum(boxes.longer_sides(people) / 45, 1) ** 2)
 
 
 def draw(cumulative_weights: np.ndarray, random: np.random.Generator) -> int:

@@ -64,8 +64,11 @@ def _trained(
 
     inform("Training the verifier.")
     course = VerifierCourse(corpus.training, seed, proposer, CROP_SIDE)
-    network = from_onnx(start["verifier"], _sample(course)) if start else Network(shape)
-    network.adopt(pretrained, _sample(course))
+    if start:
+        network = from_onnx(start["verifier"], _sample(course))
+    else:
+        network = Network(shape)
+        network.adopt(pretrained, _sample(course))
     network.freeze(FROZEN_LAYERS)
     pace = TUNING_PACE if start else IMAGENET_PACE
     verifier = fit(network, course, math.ceil(VERIFIER_STEPS * steps), pace, checkpoints[1], run)
