@@ -30,6 +30,9 @@ def count(
     ] = None,
     events: Annotated[Path | None, typer.Option(help="Log each crossing, entry and exit in this CSV file.")] = None,
     totals: Annotated[Path | None, typer.Option(help="Write each interval's totals into this CSV file.")] = None,
+    heatmap: Annotated[
+        Path | None, typer.Option(metavar="FILE.png", help="Draw where people walked and stood into this picture.")
+    ] = None,
     interval: Annotated[float, typer.Option(min=0.1, metavar="SECONDS", help="The length of an interval.")] = 60.0,
     start: Annotated[
         str | None,
@@ -57,17 +60,18 @@ def count(
     """Count the people who cross lines or stay in zones."""
     from passerby.batch.plan import input_files
     from passerby.files import refuse_overwriting
+    from passerby.outputs.heat_map import HeatMap
     from passerby.outputs.logs import EventLog, TotalsLog
     from passerby.sources.opening import Reader
     from passerby.watching.watcher import Sink, Watcher
 
-    if not line and not zone:
-        raise InputError("give a --line or a --zone; `passerby grid` helps to choose one")
+    if not (line or zone or heatmap):
+        raise InputError("give a --line or a --zone, which `passerby grid` helps to choose, or a --heatmap")
     reader = Reader(fps, timeout, start, timezone, ca_file)
     listing = reader.recordings_of(sources)
     if pictures := [name for name, still in listing.sources.items() if still]:
         raise InputError(f"{pictures[0]}: counting takes videos, a stream or a folder of frames")
-    refuse_overwriting([output, events, totals, draw], [method, *input_files(list(listing.sources))])
+    refuse_overwriting([output, events, totals, draw, heatmap], [method, *input_files(list(listing.sources))])
     watcher = Watcher(
         options.detector(method, min_height, threshold, threads or 1, provider),
         lines=options.lines(line),
@@ -76,6 +80,7 @@ def count(
     )
     sinks: list[Sink] = [EventLog(events, overwrite=overwrite)] if events else []
     sinks += [TotalsLog(totals, interval, overwrite=overwrite)] if totals else []
+    sinks += [HeatMap(heatmap, overwrite=overwrite)] if heatmap else []
     sinks += options.sinks(output, draw, overwrite)
 
     span = Span()
