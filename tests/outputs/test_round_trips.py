@@ -82,6 +82,16 @@ def test_frames_read_back_whole(tmp_path_factory, name, frames):
     assert_whole(path, records, Dataset(Path(), "mot", samples))
 
 
+def test_csv_gains_the_foot_point_after_the_columns_of_earlier_files(tmp_path):
+    records = [record("a.jpg", 0, [{"box": [10, 20, 41, 100], "score": 0.9}])]
+    assert write_results(tmp_path / "new.csv", records, still=True).read_text().splitlines() == [
+        "source,frame,time,x1,y1,x2,y2,score,track_id,wall_time,foot_x,foot_y",
+        "a.jpg,0,,10,20,41,100,0.9,,,25.5,100",
+    ]
+    write(tmp_path, {"old.csv": "source,frame,time,x1,y1,x2,y2,score,track_id\r\na.jpg,0,,10,20,41,100,0.9,\r\n"})
+    assert_whole(tmp_path / "old.csv", records, Dataset(Path(), "pictures", [Sample("a.jpg", None)]))
+
+
 def test_pycocotools_opens_our_file_and_scores_its_annotations(tmp_path):
     person = {"box": [10, 20, 40, 100], "score": 0.9}
     names = ["000000000139.jpg", "a.jpg", "1.jpg", "x/139.jpg", "000000000285.jpg"]

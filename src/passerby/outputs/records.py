@@ -33,3 +33,9 @@ def to_record(seen: Observation) -> Record:
 def xywh(person: Record) -> list[float]:
     left, top, right, bottom = person["box"]
     return [left, top, round(right - left, 2), round(bottom - top, 2)]
+
+
+def foot(person: Record) -> list[float]:
+    """The middle of the box's bottom edge."""
+    left, _, right, bottom = person["box"]
+    return [round((left + right) / 2, 2), bottom]

@@ -11,11 +11,12 @@ from passerby.errors import InputError, blaming
 from passerby.files import read_text
 from passerby.outputs.formats.entries import Entry, Results, from_rows
 from passerby.outputs.formats.writer import LineWriter
-from passerby.outputs.records import Record
+from passerby.outputs.records import Record, foot
 from passerby.outputs.spreadsheet import FORMULA_STARTS, as_text, csv_text
 from passerby.parsing.tables import to_number
 
-COLUMNS = ("source", "frame", "time", "x1", "y1", "x2", "y2", "score", "track_id", "wall_time")
+# New columns go at the end, since programs may read the earlier ones by position.
+COLUMNS = ("source", "frame", "time", "x1", "y1", "x2", "y2", "score", "track_id", "wall_time", "foot_x", "foot_y")
 NUMBERS = ("x1", "y1", "x2", "y2", "score")
 SPELT_OUT_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")
 EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]+')
@@ -27,7 +28,7 @@ class CsvWriter(LineWriter):
     def text(self, record: Record) -> str:
         place = as_text(record["source"]), record["frame"], record["time"]
         return csv_text(
-            [*place, *person["box"], person["score"], person.get("track_id"), record.get("wall_time")]
+            [*place, *person["box"], person["score"], person.get("track_id"), record.get("wall_time"), *foot(person)]
             for person in record["people"]
         )
 
