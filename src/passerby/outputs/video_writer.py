@@ -3,7 +3,6 @@
 import os
 import sys
 from contextlib import AbstractContextManager, closing
-from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -11,14 +10,10 @@ import numpy as np
 
 from passerby.errors import OutputError, blaming
 from passerby.files import receipts_of
-from passerby.scene import available_cores
+from passerby.outputs.encoder import TICK, Encoder
 
-TICK = Fraction(1, 90_000)
-LONGEST_GAP = round(3600 / TICK)  # an MP4 cannot hold a frame for much longer, so a longer break is cut to this
-BT601 = 6  # what PyAV converts RGB to; without the tag, players guess by the frame's size
-# Without reordered frames, uneven timestamps survive exactly. Without looking ahead, few frames wait in the encoder.
-ENCODING = {"preset": "veryfast", "crf": "21", "bf": "0", "x264-params": "rc-lookahead=2:sync-lookahead=0"}
-MOST_ENCODING_THREADS = 8  # each holds a frame back
+# Without looking ahead, few frames wait in the encoder.
+ENCODING = {"crf": "21", "x264-params": "rc-lookahead=2:sync-lookahead=0"}
 # Every fragment plays by itself, and a hybrid file becomes an ordinary MP4 when it is closed.
 FRAGMENT_SECONDS = 0.5
 HYBRID = {"movflags": "+hybrid_fragmented", "frag_duration": f"{1e6 * FRAGMENT_SECONDS:.0f}", "flush_packets": "1"}
@@ -30,34 +25,18 @@ class VideoWriter:
     """All frames must have the size that it is given. The file takes its place only once it plays."""
 
     def __init__(self, path: Path, width: int, height: int) -> None:
-        self._path, self._last_tick, self._gap, self._ticks_cut = path, -1, 3600, 0
-        self._failed, self._packets, self._playable_size = False, 0, 0
+        self._path, self._failed, self._packets, self._playable_size = path, False, 0, 0
         in_place = sys.platform == "win32" or (path.exists() and not path.is_file())  # Windows renames no open file
         self._draft = None if in_place else Path(f"{receipts_of(path)}-draft-video")
         form, options = FORMATS.get(path.suffix.lower(), FORMATS[".mp4"])
         with self._writing():
             path.parent.mkdir(parents=True, exist_ok=True)
             self._container = av.open(self._draft or path, "w", form, container_options=options)
-            self._stream = self._container.add_stream("libx264", options=ENCODING)
-        codec = self._stream.codec_context
-        codec.width, codec.height = width + width % 2, height + height % 2  # as yuv420p demands
-        codec.pix_fmt, codec.colorspace = "yuv420p", BT601
-        codec.thread_type, codec.thread_count = "AUTO", min(available_cores() + 1, MOST_ENCODING_THREADS)
-        self._stream.time_base = codec.time_base = TICK
+            self._encoder = Encoder(self._container, width, height, ENCODING)
 
     def write(self, pixels: np.ndarray, time: float) -> None:
-        height, width = pixels.shape[:2]
-        if width % 2 or height % 2:
-            pixels = np.pad(pixels, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
-        frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
-        tick = max(self._last_tick + 1, round(time / TICK) - self._ticks_cut)
-        if (excess := tick - self._last_tick - LONGEST_GAP) > 0:
-            tick, self._ticks_cut = tick - excess, self._ticks_cut + excess
-        elif self._last_tick >= 0:
-            self._gap = tick - self._last_tick
-        frame.pts, frame.time_base, self._last_tick = tick, TICK, tick
         with self._writing():
-            self._encode(frame)
+            self._encode(self._encoder.frame(pixels, time))
 
     def close(self) -> None:
         with self._writing():
@@ -77,8 +56,8 @@ class VideoWriter:
 
     def _encode(self, frame: av.VideoFrame | None) -> None:
         self._failed = True
-        for packet in self._stream.encode(frame):
-            packet.duration, seconds = self._gap, (packet.pts or 0) * TICK  # only the last frame's duration matters
+        for packet in self._encoder.packets(frame):
+            seconds = (packet.pts or 0) * TICK
             self._container.mux(packet)
             self._packets, self._playable_size = self._packets + 1, self._size_on_disk()
             if self._packets > 2 and seconds > 2 * FRAGMENT_SECONDS:

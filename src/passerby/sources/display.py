@@ -7,12 +7,15 @@ from typing import Self, cast
 import av
 import cv2
 import numpy as np
+from av.video.reformatter import Interpolation
 
 from passerby.scene import MOST_DIRECT_REDUCTION
 from passerby.sources.pictures import read_picture, refuse_too_many_pixels
 
 LEAST_WHOLE_SCALE = 1 / 3  # a frame that is needed smaller than this is shrunk before its colours are converted
 DEEP_GREY_FORMATS = ("gray10", "gray12", "gray14", "gray16")
+EXACT = math.inf  # the scale for a frame that will be stored again: the quick conversion darkens it by a level
+EXACT_CONVERSION = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class Display:
             width, height = (2 * math.ceil(side * scale / 2) for side in (self.width, self.height))
             pixels = _rgb(_shrunk(decoded, width, height))
         else:
-            pixels = _rgb(decoded)
+            pixels = _rgb(decoded, EXACT_CONVERSION if scale == EXACT else None)
             if decoded.width != self.width:
                 pixels = cv2.resize(pixels, (self.width, self.height))
         if self.transposed:
@@ -56,10 +59,10 @@ class Display:
         return np.ascontiguousarray(pixels[:: -1 if self.upside_down else 1, :: -1 if self.mirrored else 1])
 
 
-def _rgb(decoded: av.VideoFrame) -> np.ndarray:
+def _rgb(decoded: av.VideoFrame, conversion: Interpolation | None = None) -> np.ndarray:
     if decoded.format.name.startswith(DEEP_GREY_FORMATS):  # perhaps raw thermal, which needs stretching
         return read_picture(decoded.to_ndarray(format="gray16le", threads=1))
-    return decoded.to_ndarray(format="rgb24", threads=1)
+    return decoded.to_ndarray(format="rgb24", interpolation=conversion, threads=1)
 
 
 def _shrunk(decoded: av.VideoFrame, width: int, height: int) -> av.VideoFrame:

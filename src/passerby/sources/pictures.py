@@ -69,14 +69,14 @@ class PictureFile:
         self._file = file
         self._whole: np.ndarray | None = None
         with self._decoding():
-            self._unread: Image.Image | None = _open(file)
+            self._unread: Image.Image | None = open_image(file)
             self.size = _upright_size(self._unread)
 
     def render(self, scale: float) -> np.ndarray:
         """The upright pixels, reduced by at most `scale` if that saves decoding time."""
         if self._whole is not None:
             return self._whole
-        with self._decoding(), self._unread or _open(self._file) as image:
+        with self._decoding(), self._unread or open_image(self._file) as image:
             self._unread = None
             if image.width * image.height > MOST_PIXELS_IN_FULL and scale < 1:
                 image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
@@ -108,7 +108,7 @@ def refuse_too_many_pixels(width: int, height: int) -> None:
         raise InputError(f"{width} x {height} exceeds the limit of {limit} pixels")
 
 
-def _open(file: FileLike) -> Image.Image:
+def open_image(file: FileLike) -> Image.Image:
     if isinstance(file, str) and is_address(file):
         raise InputError("a picture must be a file; frames() reads an address")
     try:
