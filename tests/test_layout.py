@@ -7,7 +7,7 @@ import passerby
 RANKS = (
     "__init__ __main__",
     "cli",
-    "training explanation demo",
+    "training explanation blurring demo",
     "evaluation",
     "datasets",
     "batch",

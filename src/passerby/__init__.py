@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from passerby.blurring.blurrer import Blurrer as Blurrer
     from passerby.counting.counter import Counter as Counter
     from passerby.counting.shapes import Line as Line
     from passerby.counting.shapes import Zone as Zone
@@ -31,6 +32,7 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that no program waits for a library that it does not need.
 _HOMES = {
+    "Blurrer": "blurring.blurrer",
     "Counter": "counting.counter",
     "Detections": "detections",
     "Detector": "detector",

@@ -17,6 +17,7 @@ from typer.core import TyperGroup
 
 from passerby import __version__
 from passerby.addresses import without_secrets
+from passerby.cli.blur import blur
 from passerby.cli.count import count
 from passerby.cli.detect import detect
 from passerby.cli.evaluate import evaluate
@@ -51,7 +52,7 @@ class _StandardError(logging.Handler):
 app = typer.Typer(
     cls=_Commands, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (detect, count, grid, evaluate, train, explain):
+for command in (detect, count, blur, grid, evaluate, train, explain):
     app.command()(command)
 
 

@@ -1,0 +1,165 @@
+"""Where people are in the frames in which they were not found: in gaps, before their first box and after their last."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from passerby import boxes
+from passerby.blurring.regions import OUTWARD
+from passerby.detections import Detections
+from passerby.merging import Merge
+from passerby.tracking.tracker import Tracker
+
+TRACK_THRESHOLD = 0.55
+PACE_SECONDS = 0.6  # a track's speed at one end is measured over this long
+# A track is drawn on beyond its ends for this many times as long as it was seen, within these seconds.
+REACH_FACTOR, SHORTEST_REACH, LONGEST_REACH = 3.0, 0.3, 1.5
+DRIFT = 0.1  # body heights a second, by which a guess widens
+MOST_DRIFT = 0.15  # body heights
+LEAST_OVERLAP = 0.4  # of a faint box with where a track is expected, for the track to go on through it
+LONGEST_WAIT = 10.0  # seconds until someone who stays in one place must be found again
+MOST_STILL_SPEED = 0.1  # body heights a second
+# Each side of a track's box also covers the frames this long before and after. A box may well leave out the head.
+ECHO_SECONDS = (0.07, 0.5, 0.07, 0.07)
+
+
+class Look(NamedTuple):
+    """What a search found in the frame of this number. believed: which candidates need no other evidence."""
+
+    frame: int
+    candidates: Detections
+    believed: np.ndarray
+
+
+class Guesses(NamedTuple):
+    """Boxes in the frames of these numbers, and by how many pixels each may be off."""
+
+    frames: np.ndarray
+    xyxy: np.ndarray
+    doubts: np.ndarray
+
+
+class _Sighting(NamedTuple):
+    look: int
+    time: float
+    xyxy: np.ndarray
+
+
+def cover(looks: Sequence[Look], times: np.ndarray) -> Guesses:
+    """Everywhere that someone may be, in order of frames. `times` are all frames', also of those not looked at."""
+    parts = [
+        Guesses(np.full(len(xyxy), look.frame), xyxy, np.zeros(len(xyxy)))
+        for look in looks
+        for xyxy in [look.candidates.xyxy[look.believed]]
+    ]
+    follower = _Follower(looks, times)
+    for track in follower.tracks:
+        reach = float(np.clip(REACH_FACTOR * (track[-1].time - track[0].time), SHORTEST_REACH, LONGEST_REACH))
+        for direction in (-1, 1):
+            track.reverse()
+            follower.extend(track, direction * reach)
+            parts.append(_beyond(track, direction * reach, times))
+        parts.append(_along(track, times))
+    frames, xyxy, doubts = (np.concatenate(column) for column in zip(*parts, strict=True))
+    order = frames.argsort(kind="stable")
+    return Guesses(frames[order], xyxy[order], doubts[order])
+
+
+class _Follower:
+    """Tracks the clear boxes, and then follows each track outward from both its ends through faint ones."""
+
+    def __init__(self, looks: Sequence[Look], times: np.ndarray) -> None:
+        self._times = times[[look.frame for look in looks]].tolist()
+        self._people = [Merge()(look.candidates) for look in looks]
+        self._taken = [np.zeros(len(people), bool) for people in self._people]
+        tracker, tracks = Tracker(TRACK_THRESHOLD), defaultdict(list)
+        for look, (people, time) in enumerate(zip(self._people, self._times, strict=True)):
+            for person in tracker.update(people, time):
+                tracks[person.track_id].append(_Sighting(look, time, person.xyxy))
+                self._taken[look][boxes.overlaps(person.xyxy[None], people.xyxy).argmax()] = True
+        self.tracks = list(tracks.values())
+
+    def extend(self, steps: list[_Sighting], reach: float) -> None:
+        """Adds to the steps, which run backwards in time if `reach` is negative, until they meet another track."""
+        direction = 1 if reach > 0 else -1
+        velocity = _velocity(steps)
+        for look in range(steps[-1].look + direction, len(self._times) if direction > 0 else -1, direction):
+            last, candidates = steps[-1], self._people[look].xyxy
+            elapsed, is_still = self._times[look] - last.time, _speed(velocity, last.xyxy) < MOST_STILL_SPEED
+            if abs(elapsed) > (LONGEST_WAIT if is_still and abs(reach) == LONGEST_REACH else abs(reach)):
+                break
+            expected = last.xyxy if is_still else last.xyxy + elapsed * velocity
+            overlaps = boxes.overlaps(expected[None], candidates)[0]
+            if overlaps.max(initial=0) < LEAST_OVERLAP:
+                continue
+            best = overlaps.argmax()
+            if self._taken[look][best] and not is_still:  # probably whoever hides them
+                continue
+            steps.append(_Sighting(look, self._times[look], candidates[best]))
+            if self._taken[look][best]:
+                break
+            self._taken[look][best], velocity = True, _velocity(steps)
+
+
+def _along(steps: list[_Sighting], times: np.ndarray) -> Guesses:
+    """From the first step to the last, straight across each gap."""
+    step_times, corners = np.array([step.time for step in steps]), np.array([step.xyxy for step in steps])
+    frames = _frames_between(times, step_times[0], step_times[-1])
+    after = step_times.searchsorted(times[frames])
+    unseen = np.minimum(step_times[after] - times[frames], np.abs(times[frames] - step_times[after - 1]))
+    xyxy = np.column_stack([np.interp(times[frames], step_times, column) for column in corners.T])
+    return Guesses(frames, _with_echoes(xyxy, times[frames]), _doubts(xyxy, unseen))
+
+
+def _beyond(steps: list[_Sighting], reach: float, times: np.ndarray) -> Guesses:
+    """Straight on from the last step."""
+    end = steps[-1]
+    frames = _frames_between(times, *sorted((end.time, end.time + reach)))
+    elapsed = times[frames] - end.time
+    xyxy = end.xyxy + elapsed[:, None] * _velocity(steps)
+    return Guesses(frames, xyxy, _doubts(xyxy, np.abs(elapsed)))
+
+
+def _with_echoes(xyxy: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Each box, grown to hold those of the frames around it, once they are moved along the person's course."""
+    centres = boxes.centres(xyxy)
+    course = np.tile([centres[around].mean(axis=0) for around in _spans(times, PACE_SECONDS / 2)], 2)
+    outward = ((xyxy - course) * OUTWARD).T
+    grown = [
+        [side[around].max() for around in _spans(times, seconds)]
+        for side, seconds in zip(outward, ECHO_SECONDS, strict=True)
+    ]
+    return np.asarray(course + np.transpose(grown) * OUTWARD)
+
+
+def _spans(times: np.ndarray, seconds: float) -> Iterator[slice]:
+    """For each of the times, those within so many seconds."""
+    return map(
+        slice, times.searchsorted(times - seconds).tolist(), times.searchsorted(times + seconds, "right").tolist()
+    )
+
+
+def _frames_between(times: np.ndarray, first: float, last: float) -> np.ndarray:
+    return np.arange(times.searchsorted(first), times.searchsorted(last, "right"))
+
+
+def _doubts(xyxy: np.ndarray, seconds_unseen: np.ndarray) -> np.ndarray:
+    return np.asarray(np.minimum(DRIFT * seconds_unseen, MOST_DRIFT) * boxes.heights(xyxy))
+
+
+def _velocity(steps: list[_Sighting]) -> np.ndarray:
+    """Of each side of the box, at the last of the steps."""
+    first = len(steps) - 1
+    while first and abs(steps[-1].time - steps[first].time) < PACE_SECONDS:
+        first -= 1
+    times = np.array([step.time for step in steps[first:]]) - steps[-1].time
+    if np.ptp(times) < PACE_SECONDS / 4:  # too short to tell from a box's jitter
+        return np.zeros(4)
+    centres = boxes.centres(np.array([step.xyxy for step in steps[first:]]))
+    return np.tile(np.polyfit(times, centres, 1)[0], 2)
+
+
+def _speed(velocity: np.ndarray, xyxy: np.ndarray) -> float:
+    return float(np.hypot(*velocity[:2]) / max(1, xyxy[3] - xyxy[1]))

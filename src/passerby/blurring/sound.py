@@ -1,0 +1,96 @@
+"""A video's sound tracks, carried into its copy at their own times and without their tags."""
+
+import math
+from typing import Any
+
+import av
+from av.container import InputContainer, OutputContainer
+from av.format import Flags
+
+from passerby.errors import blaming
+from passerby.progress import note
+from passerby.sources.video import LONGEST_PAUSE
+
+# What each container takes as it is. Other sound becomes AAC: few players would play it or, as with Vorbis, its
+# headers may hold tags.
+COMMON = frozenset({"aac", "mp3", "ac3", "eac3", "alac"})
+PCM = frozenset({"pcm_s16le", "pcm_s16be", "pcm_s24le", "pcm_s24be", "pcm_f32le"})
+COPIED = {"mp4": COMMON | {"opus", "flac"}, "mov": COMMON | PCM, "matroska": COMMON | PCM | {"opus", "flac"}}
+AAC_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
+AAC_BITS_A_SAMPLE = 2
+MOST_JITTER = 0.5  # seconds; a clock that steps further back has started again
+
+
+class Sound:
+    """Adds a stream to the copy for each sound track.
+
+    origin: the second, on the original's clock, at which the copy starts.
+    """
+
+    def __init__(self, original: InputContainer, copy: OutputContainer, origin: float) -> None:
+        self._copy, self._reached = copy, -math.inf
+        longest_pause = LONGEST_PAUSE if original.format.flags & Flags.ts_discont.value else math.inf
+        self._tracks: dict[int, _Track] = {}
+        for stream in original.streams.audio:
+            if stream.codec_context and stream.codec_context.sample_rate:
+                self._tracks[stream.index] = _Track(stream, copy, origin, longest_pause)
+            else:
+                note(f"{original.name}: a sound track is left out, since FFmpeg cannot read it")
+        self._packets = original.demux([track.source for track in self._tracks.values()]) if self._tracks else iter(())
+
+    def write_until(self, time: float) -> None:
+        while self._reached < time and (packet := next(self._packets, None)) is not None:
+            if packet.size and packet.stream:
+                track = self._tracks[packet.stream.index]
+                self._copy.mux(track.carried(packet))
+                self._reached = track.end
+
+    def finish(self) -> None:
+        self.write_until(math.inf)
+        for track in self._tracks.values():
+            self._copy.mux(track.rest())
+
+
+class _Track:
+    """end: the second of the copy that it has reached."""
+
+    def __init__(self, source: av.AudioStream, copy: OutputContainer, origin: float, longest_pause: float) -> None:
+        self.source, self.end = source, 0.0
+        self._shift, self._longest_pause, self._last_tick = -origin, longest_pause, -math.inf
+        codec, name = source.codec_context, source.codec_context.codec.canonical_name
+        self._is_copied = name in COPIED[copy.format.name]
+        if self._is_copied:
+            self._stream = copy.add_stream_from_template(source, opaque=True)
+        else:
+            rate = next((rate for rate in AAC_RATES if rate >= codec.sample_rate), AAC_RATES[-1])
+            channels = codec.layout.nb_channels
+            self._stream = copy.add_stream("aac", rate, layout=f"{channels}c" if channels <= 6 else "stereo")
+            self._stream.codec_context.bit_rate = AAC_BITS_A_SAMPLE * rate * self._stream.codec_context.channels
+        if source.language:
+            self._stream.metadata["language"] = source.language
+
+    def carried(self, packet: "av.Packet[Any]") -> "list[av.Packet[Any]]":
+        self._retime(packet)
+        if self._is_copied:
+            packet.stream = self._stream
+            return [packet]
+        try:
+            frames = self.source.decode(packet)
+        except av.InvalidDataError:  # a player skips it too
+            return []
+        with blaming(f"{self.source.container.name}: its sound", ValueError):  # it may change its format part-way
+            return [encoded for frame in frames for encoded in self._stream.encode(frame)]
+
+    def rest(self) -> "list[av.Packet[Any]]":
+        if self._is_copied:
+            return []
+        return [encoded for frame in (*self.source.decode(None), None) for encoded in self._stream.encode(frame)]
+
+    def _retime(self, packet: "av.Packet[Any]") -> None:
+        """Where the clock restarts or leaps, the sound goes straight on, as the frames do."""
+        tick = float(packet.time_base)
+        start = self.end if packet.pts is None else packet.pts * tick + self._shift
+        if self._last_tick > -math.inf and not -MOST_JITTER < start - self.end < self._longest_pause:
+            start, self._shift = self.end, self._shift + self.end - start
+        packet.pts = packet.dts = self._last_tick = int(max(round(start / tick), self._last_tick + 1))
+        self.end = start + (packet.duration or 0) * tick
