@@ -4,12 +4,16 @@ BIN := $(VENV)/bin
 # SOURCE reaches the shell as a variable, so that any file name stays a file name
 export SOURCE
 
-.PHONY: demo test lint
+.PHONY: demo serve test lint
 
 demo: $(VENV)/has-base
 	@mkdir -p build
 	@if [ -z "$$SOURCE" ]; then SOURCE=build/street.png; $(BIN)/python -m passerby.demo $$SOURCE; fi; \
 	$(BIN)/passerby detect --draw build/demo -- "$$SOURCE"
+
+serve: $(VENV)/has-serve
+	@$(BIN)/python -m passerby.demo build/serve/cameras.toml
+	$(BIN)/passerby serve build/serve/cameras.toml
 
 test: $(VENV)/has-test
 	$(BIN)/python -m pytest

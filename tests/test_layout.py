@@ -7,6 +7,7 @@ import passerby
 RANKS = (
     "__init__ __main__",
     "cli",
+    "server",
     "training explanation blurring demo",
     "evaluation",
     "datasets",

@@ -1,20 +1,48 @@
-"""A drawn street with known truth, for the demo and the tests. `python -m passerby.demo street.png` saves one."""
+"""A drawn street with known truth, for the demo and the tests.
+
+`python -m passerby.demo street.png` saves one; with `cameras.toml`, it saves a moving one and a file that serves it.
+"""
 
 import itertools
+import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import av
 import cv2
 import numpy as np
 
+from passerby.files import replacing
 from passerby.outputs.drawing import save_picture
 
 COATS = ((150, 35, 40), (35, 60, 120), (40, 45, 50), (45, 95, 65), (125, 80, 40), (90, 50, 110))
 TROUSERS = ((35, 45, 75), (30, 30, 35), (70, 62, 55))
 SKINS = ((226, 178, 148), (190, 135, 100), (135, 90, 65))
 SUPERSAMPLING = 2
+
+MOVING_SIZE, MOVING_FPS, MOVING_SECONDS = (640, 360), 10, 28
+SECONDS_BEFORE_REST = 5.6
+# When each sets off, their pixels a second, where their feet are, their height, and how long they stop.
+PASSERS = (
+    (0, 95, 300, 150, 3),
+    (2, -110, 345, 185, 0),
+    (4, 105, 255, 115, 0),
+    (16, -90, 270, 125, 0),
+    (17, 115, 335, 175, 0),
+)
+CAMERAS = """\
+[cameras.Street]
+source = "street.mp4"
+size = [640, 360]
+lines.Gate = [[250, 200], [230, 360]]
+zones."Shop window" = [[400, 230], [560, 230], [590, 320], [390, 320]]
+
+[snapshots]
+days = 1
+megabytes = 50
+"""
 
 
 class Walker(NamedTuple):
@@ -90,5 +118,36 @@ def _draw_walker(canvas: np.ndarray, walker: Walker) -> list[float]:
     return [*np.min(extents, axis=0), *np.max(extents, axis=0)]
 
 
+def passing_frames() -> Iterator[np.ndarray]:
+    """A street that starts and ends empty. Three people walk to the right and two to the left; one stops on the way."""
+    width = MOVING_SIZE[0]
+    for index in range(MOVING_SECONDS * MOVING_FPS):
+        walkers = []
+        for outfit, (sets_off, speed, ground, height, rest) in enumerate(PASSERS):
+            seconds = index / MOVING_FPS - sets_off
+            walked = seconds - min(max(seconds - SECONDS_BEFORE_REST, 0), rest)
+            x = speed * walked + (-height / 3 if speed > 0 else width + height / 3)
+            if -height / 3 < x < width + height / 3:
+                walkers.append(Walker(x, ground, height, outfit, abs(math.sin(3.5 * walked))))
+        yield street(walkers, MOVING_SIZE)[0]
+
+
+def save_cameras(path: Path) -> None:
+    """A file for `passerby serve`, and its video. Those that exist are kept, with whatever was drawn since."""
+    if not (video := path.with_name("street.mp4")).exists():
+        with replacing(video) as draft, av.open(draft, "w") as container:
+            stream = container.add_stream("libx264", rate=MOVING_FPS, options={"preset": "veryfast"})
+            stream.codec_context.width, stream.codec_context.height = MOVING_SIZE
+            for pixels in passing_frames():
+                container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
+            container.mux(stream.encode(None))
+    if not path.exists():
+        path.write_text(CAMERAS)
+
+
 if __name__ == "__main__":
-    save_picture(street()[0], Path(sys.argv[1]))
+    target = Path(sys.argv[1])
+    if target.suffix == ".toml":
+        save_cameras(target)
+    else:
+        save_picture(street()[0], target)

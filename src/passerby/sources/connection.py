@@ -29,11 +29,17 @@ Received = tuple["av.Packet[Any]", Arrival]
 class Camera:
     """source: an address, a device or a camera's number.
     ca_file: the certificates to trust. By default they are the system's.
+    name: what frames and messages call it. By default that is its address, without any password.
+    patience: the seconds that a frame may wait for a busy consumer before the one ahead of it is dropped.
+    threads: how many decode it. By default that depends on the cores.
     """
 
     source: str
     timeout: float
     ca_file: str | Path | None = None
+    name: str | None = None
+    patience: float = 0.0
+    threads: int | None = None
 
     def connect(self) -> InputContainer:
         if is_address(self.source):

@@ -4,7 +4,7 @@ import threading
 import time
 import zlib
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
 
@@ -26,17 +26,26 @@ POLL_SECONDS = 0.1
 UNTIMED_FORMATS = ("mpjpeg", "mjpeg", "jpeg_pipe")  # FFmpeg makes up timestamps for these, at 25 frames a second
 PACKETS_REMEMBERED = 2000  # more than the segments with which a playlist starts again
 
+OnOutage = Callable[[str, float], None]
+"""Is given the reason, and the seconds until the next attempt to reconnect."""
 
-def live_frames(camera: Camera, fps: float | None, stop: threading.Event) -> Iterator[Frame]:
+
+def _note_outage(reason: str, wait: float) -> None:
+    note(f"{reason}; reconnecting in {wait:g} s")
+
+
+def live_frames(
+    camera: Camera, fps: float | None, stop: threading.Event, on_outage: OnOutage = _note_outage
+) -> Iterator[Frame]:
     """A source that cannot be opened the first time is an error. `fps` is only for a file on a server."""
-    name = public_address(camera.source)
+    name = camera.name or public_address(camera.source)
     with blaming(camera.source, av.FFmpegError):
         container = camera.connect()
         if is_stored(container):
             with container:
                 yield from stored_frames(container, name, fps)
             return
-        reader = _Reader(camera, name, container, Decoder(container, live=True))
+        reader = _Reader(camera, name, container, _decoder(camera, container), on_outage)
     reader.start()
     frame = None
     try:
@@ -47,6 +56,13 @@ def live_frames(camera: Camera, fps: float | None, stop: threading.Event) -> Ite
         reader.join(1)
         if frame and frame.dropped:
             note(f"{name}: dropped {frame.dropped} frames to keep up")
+
+
+def _decoder(camera: Camera, container: InputContainer) -> Decoder:
+    decoder = Decoder(container, live=True)
+    if camera.threads:
+        decoder.stream.codec_context.thread_count = camera.threads
+    return decoder
 
 
 class _Slot:
@@ -83,9 +99,11 @@ class _Slot:
 
 
 class _Reader(threading.Thread):
-    def __init__(self, camera: Camera, name: str, container: InputContainer, decoder: Decoder) -> None:
+    def __init__(
+        self, camera: Camera, name: str, container: InputContainer, decoder: Decoder, on_outage: OnOutage
+    ) -> None:
         super().__init__(daemon=True)
-        self.slot, self._camera, self._public_name = _Slot(), camera, name
+        self.slot, self._camera, self._public_name, self._on_outage = _Slot(), camera, name, on_outage
         self._first: tuple[InputContainer, Decoder] | None = container, decoder
         self._clock, self._count = LiveClock(), 0
         self._recent: deque[tuple[int | None, int]] = deque(maxlen=PACKETS_REMEMBERED)
@@ -111,7 +129,7 @@ class _Reader(threading.Thread):
                 reason = str(error)
             wait = FIRST_WAIT if self._count > count else min(2 * wait, LONGEST_WAIT)
             if not self.slot.closed.is_set():
-                note(f"{reason}; reconnecting in {wait:g} s")
+                self._on_outage(reason, wait)
                 self.slot.closed.wait(wait)
 
     def _read_connection(self) -> bool:
@@ -123,7 +141,7 @@ class _Reader(threading.Thread):
                 if container.format.name == "hls":  # the broadcast is over, and has become a recording
                     return False
                 raise InputError("it sent a file in the place of its stream")
-            return self._read(container, decoder or Decoder(container, live=True))
+            return self._read(container, decoder or _decoder(self._camera, container))
 
     def _read(self, container: InputContainer, decoder: Decoder) -> bool:
         segmented, untimed = container.format.name == "hls", container.format.name in UNTIMED_FORMATS
@@ -155,7 +173,7 @@ class _Reader(threading.Thread):
             clock.advance(arrival.at if untimed else decoded.stamp, arrival)
             details = {"period": clock.pace.period, "clock": WallClock(clock.origin), "live": True}
             frame = decoded.frame(self._public_name, self._count, clock.time, **details)
-            self.slot.put(frame, deadline=arrival.at + clock.backlog)
+            self.slot.put(frame, deadline=arrival.at + clock.backlog + self._camera.patience)
             self._count += 1
             arrival = Arrival(arrival.at, 0.0)
         return arrival
