@@ -41,6 +41,7 @@ class Camera:
         self._latest_empty: Observation | None = None
         self._state: State = "starting"
         self._reason: str | None = None
+        self._back_at = 0
         self._person, self._occupancy = False, dict[str | None, int]()
         self._outage = Trouble(name, "the camera is back")
         self._overload = Trouble(name, "keeping up again")
@@ -64,12 +65,14 @@ class Camera:
             self.recorder.add(seen)
             self._load.frames += 1
             self._load.dropped += dropped
-            self._state, self._reason, self._person = "live", None, self._is_anybody_in(seen)
+            if self._state != "live" and frame.index >= self._back_at:
+                self._state, self._reason = "live", None
+                self._outage.clear()
+            self._person = self._is_anybody_in(seen)
             if not self._person:
                 self._latest_empty = seen
             self._occupancy = {zone.name: count for zone, count in zip(watcher.zones, seen.occupancy, strict=True)}
             if seen.events or before != (self._state, self._person, self.recorder.is_sighting):
-                self._outage.clear()
                 self._show(self.status())
 
     def rest(self) -> None:
@@ -81,9 +84,10 @@ class Camera:
                 self._is_watching = False
                 self.recorder.close(watcher.finish() if watcher else ())
 
-    def go_down(self, reason: str) -> None:
+    def go_down(self, reason: str, next_index: int = 0) -> None:
+        """It is back with the frame that has this index; earlier ones were still on their way."""
         with self._lock:
-            self._state, self._reason = "down", reason
+            self._state, self._reason, self._back_at = "down", reason, next_index
             self._outage.report(f"the camera is down, and is being retried: {reason}")
             self._show(self.status())
 

@@ -70,11 +70,13 @@ class Feed(threading.Thread):
             return
         # There are more cameras than cores, so threads of a decoder's own would only add switching.
         source = connection.Camera(config.source, config.timeout, config.ca_file, self.camera.name, PATIENCE, threads=1)
-        yield from live_frames(source, None, self._stopping, lambda reason, wait: self._go_down(reason))
+        yield from live_frames(
+            source, None, self._stopping, lambda outage: self._go_down(outage.reason, outage.next_index)
+        )
 
-    def _go_down(self, message: str) -> None:
+    def _go_down(self, message: str, next_index: int = 0) -> None:
         # Only the last clause: the source's address comes before it, and even its path may be a secret.
-        self.camera.go_down(message.rpartition(": ")[2].replace("--ca-file", "ca_file"))
+        self.camera.go_down(message.rpartition(": ")[2].replace("--ca-file", "ca_file"), next_index)
 
 
 def paced(source: Iterator[Frame], stop: threading.Event) -> Iterator[Frame]:

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from typing import NamedTuple
 
 import av
 from av.container import InputContainer
@@ -26,12 +27,22 @@ POLL_SECONDS = 0.1
 UNTIMED_FORMATS = ("mpjpeg", "mjpeg", "jpeg_pipe")  # FFmpeg makes up timestamps for these, at 25 frames a second
 PACKETS_REMEMBERED = 2000  # more than the segments with which a playlist starts again
 
-OnOutage = Callable[[str, float], None]
-"""Is given the reason, and the seconds until the next attempt to reconnect."""
+
+class Outage(NamedTuple):
+    """wait: the seconds until the next attempt to reconnect.
+    next_index: of the first frame after it. Earlier ones may still be on their way to the consumer.
+    """
+
+    reason: str
+    wait: float
+    next_index: int
 
 
-def _note_outage(reason: str, wait: float) -> None:
-    note(f"{reason}; reconnecting in {wait:g} s")
+OnOutage = Callable[[Outage], None]
+
+
+def _note_outage(outage: Outage) -> None:
+    note(f"{outage.reason}; reconnecting in {outage.wait:g} s")
 
 
 def live_frames(
@@ -129,7 +140,7 @@ class _Reader(threading.Thread):
                 reason = str(error)
             wait = FIRST_WAIT if self._count > count else min(2 * wait, LONGEST_WAIT)
             if not self.slot.closed.is_set():
-                self._on_outage(reason, wait)
+                self._on_outage(Outage(reason, wait, self._count))
                 self.slot.closed.wait(wait)
 
     def _read_connection(self) -> bool:
