@@ -77,6 +77,16 @@ def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return ratios
 
 
+def best_overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(n,) how well each of the first boxes fits any of the second; 0 if there are none."""
+    return np.asarray(overlaps(first, second).max(axis=1, initial=0))
+
+
+def around(xyxy: np.ndarray) -> np.ndarray:
+    """(4,) the smallest box that holds them all."""
+    return np.hstack([xyxy[:, :2].min(axis=0), xyxy[:, 2:].max(axis=0)])
+
+
 def shares_inside(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """(n, m) how much of each of the first boxes lies inside each of the second."""
     ratios: np.ndarray = intersections(first, second) / np.maximum(areas(first)[:, None], 1e-12)

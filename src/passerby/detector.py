@@ -80,6 +80,10 @@ class Detector:
         vars(changed)["name"] = self.name
         return changed
 
+    def with_pipeline(self, pipeline: Pipeline) -> "Detector":
+        """A detector with these settings and other parts."""
+        return Detector(pipeline, min_height=self.min_height, threshold=self.threshold, threads=self.threads)
+
     def detect(self, picture: PictureLike | Frame, *, bgr: bool = False) -> Detections:
         """The people in a path, a PIL image, a `Frame`, or an array that is RGB unless `bgr` is set."""
         scene, (width, height) = self.scene(picture, bgr=bgr)

@@ -80,8 +80,7 @@ class NetworkProposer:
         small, margin = people.xyxy[evidence > LEAST_SHARE_OF_EVIDENCE * self.evidence], CLOSER_MARGIN / scale
         if not len(small):
             return None
-        around = np.hstack([small[:, :2].min(axis=0) - margin, small[:, 2:].max(axis=0) + margin])
-        return boxes.clipped(around, scene.width, scene.height)
+        return boxes.clipped(boxes.around(small) + margin * np.array([-1, -1, 1, 1]), scene.width, scene.height)
 
     def _evidence(self, found: Detections, scale: float) -> np.ndarray:
         """More for a box the surer and the smaller it is."""

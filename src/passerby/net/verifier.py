@@ -36,12 +36,15 @@ class NetworkVerifier:
         chosen = self.choose(found)
         if not len(chosen):
             return found
-        corrected, opinions = self.examine(scene, found.xyxy[chosen])
-        xyxy, scores = found.xyxy.copy(), found.scores.copy()
-        old, own, offset = self.weights
-        xyxy[chosen] = corrected
-        scores[chosen] = probability(old * log_odds(scores[chosen]) + own * opinions + offset)
+        judged, xyxy, scores = self.judge(scene, found[chosen]), found.xyxy.copy(), found.scores.copy()
+        xyxy[chosen], scores[chosen] = judged.xyxy, judged.scores
         return Detections(xyxy, scores)
+
+    def judge(self, scene: Scene, found: Detections) -> Detections:
+        """Every one of these boxes, corrected and rescored."""
+        corrected, opinions = self.examine(scene, found.xyxy)
+        old, own, offset = self.weights
+        return Detections(corrected, probability(old * log_odds(found.scores) + own * opinions + offset))
 
     def choose(self, found: Detections) -> np.ndarray:
         """The numbers of the boxes to look at."""

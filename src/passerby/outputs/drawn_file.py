@@ -16,8 +16,9 @@ from passerby.outputs.ownership import Output, Receipt, State, is_folder
 from passerby.outputs.tree import Leaf, leaves_of, places
 from passerby.sources.frame import Frame
 from passerby.sources.pictures import HEIF_SUFFIXES, PICTURE_SUFFIXES
+from passerby.watching.lookout import scaled
 from passerby.watching.observation import Observation
-from passerby.watching.watcher import Watcher, scaled
+from passerby.watching.watcher import Watcher
 
 if TYPE_CHECKING:
     from passerby.outputs.video_writer import VideoWriter

@@ -10,24 +10,26 @@ from passerby import boxes
 from passerby.detections import Detections
 from passerby.errors import InputError
 from passerby.tracking.motion import MEASUREMENT_NOISE, Motion
+from passerby.tracking.trial import FAINT_SHARE, Trial
 
 LOWEST_USEFUL_SCORE = 0.1
 LENIENCE = 0.85  # of the detector's threshold: a track must be seen repeatedly, so it can start from a lower score
-CONFIRMING_SECONDS = 0.06  # how long a newcomer must be seen to get an id
 LOST_SECONDS = 2.0  # how long a hidden person keeps their id
 COVERED_SECONDS = 5.0  # or if they stay behind someone who walks with them
 LEAST_COVER = 0.4  # the share of their box that such a companion covers
 MOST_SPEED_GAP = 0.5  # body heights a second
-LEAST_OVERLAP, NEARNESS_WEIGHT = 0.4, 0.5
+LEAST_OVERLAP, NEARNESS_WEIGHT = 0.3, 0.5
 LEAST_DOUBTFUL_NEARNESS = 0.7
 MOST_DEVIATIONS = 5.5
+LEAST_MOVING_OVERLAP = 0.4
+MOST_NESTED = 0.75  # a box with more than this share inside someone else's is a part of them
 NOBODY = Detections(track_ids=np.empty(0, np.int64))
 
 
 @dataclass(eq=False)
 class _Track:
     motion: Motion
-    first_seen: float
+    trial: Trial
     last_seen: float
     id: int = 0  # until confirmed
     covered_at: float = -math.inf  # when they were last thought to be behind someone
@@ -43,48 +45,87 @@ class Tracker:
     """
 
     def __init__(self, threshold: float = 0.5) -> None:
-        self._threshold = LENIENCE * threshold
+        self.threshold = LENIENCE * threshold
         self._tracks: list[_Track] = []
         self._time: float | None = None
         self._last_id = 0
 
     @property
+    def following(self) -> int:
+        """How many tracks there are, in view or not."""
+        return len(self._tracks)
+
+    @property
     def hidden(self) -> Detections:
         """Where those who keep their id, but were not seen in the latest frame, are thought to be. Scores are 0."""
-        tracks = [track for track in self._tracks if track.last_seen != self._time]
+        tracks = [track for track in self._tracks if track.id and track.last_seen != self._time]
         if not tracks:
             return NOBODY
         return Detections(_boxes(tracks), np.zeros(len(tracks)), np.array([track.id for track in tracks]))
 
-    def update(self, people: Detections, time: float | None) -> Detections:
-        """The boxes that belong to a track, with its id. `time` is the frame's, in seconds."""
+    @property
+    def undecided(self) -> np.ndarray:
+        """The boxes of those who are hidden, or have no id yet."""
+        return _boxes([track for track in self._tracks if not track.id or track.last_seen != self._time])
+
+    def expected(self, time: float) -> Detections:
+        """Where everyone should be at this time. Scores are 0, and so are the ids of newcomers."""
+        ids = np.array([track.id for track in self._tracks])
+        return Detections(_boxes(self._tracks, time - (self._time or 0.0)), np.zeros(len(ids)), ids)
+
+    def update(self, people: Detections, time: float | None, moving: np.ndarray | None = None) -> Detections:
+        """The boxes that belong to a track, with its id. `time` is the frame's, in seconds.
+
+        moving: which boxes differ from a fixed camera's background. Those count for more when they are doubtful.
+        """
         if time is None:
             raise InputError("tracking needs each frame's time: give the frame rate (--fps)")
-        first_frame = self._time is None
+        moving = np.zeros(len(people), bool) if moving is None else moving
         elapsed = 0.0 if self._time is None else max(0.0, time - self._time)
         self._tracks = [track for track in self._tracks if not track.is_lost(time)]
         for track in self._tracks:
             track.motion.predict(elapsed)
 
-        confident = np.flatnonzero(people.scores >= self._threshold).tolist()
-        doubtful = np.flatnonzero((people.scores < self._threshold) & (people.scores >= LOWEST_USEFUL_SCORE)).tolist()
+        confident = np.flatnonzero(people.scores >= self.threshold).tolist()
+        doubtful = np.flatnonzero((people.scores < self.threshold) & (people.scores >= LOWEST_USEFUL_SCORE)).tolist()
         known, new = ([track for track in self._tracks if bool(track.id) == confirmed] for confirmed in (True, False))
         matched = _assign(known, confident, _resemblance, people, 0.0)
         matched |= _assign(known, doubtful, _nearness, people, LEAST_DOUBTFUL_NEARNESS)
+        faint = [index for index in doubtful if moving[index]]
+        matched |= _assign(known, faint, _overlap, people, LEAST_MOVING_OVERLAP)
         matched |= _assign(new, confident, _nearness, people, 0.0)
+        matched |= _assign(new, faint, _nearness, people, LEAST_DOUBTFUL_NEARNESS)
 
         for index, track in matched.items():
             track.motion.correct(people.xyxy[index])
             track.last_seen = time
         _follow_companions(known, list(matched.values()), time)
-        matched |= {index: _Track(Motion(people.xyxy[index]), time, time) for index in confident}
-        for track in matched.values():
-            if not track.id and (first_frame or time - track.first_seen >= CONFIRMING_SECONDS):
-                self._last_id += 1
-                track.id = self._last_id
-        self._tracks, self._time = known + list(matched.values()), time
+        faint = [index for index in faint if people.scores[index] >= FAINT_SHARE * self.threshold]
+        for index in _not_parts(confident + faint, list(matched), people):
+            motion = Motion(people.xyxy[index])
+            matched[index] = _Track(motion, Trial(self.threshold, motion.centre, time, moving=moving[index]), time)
+        for index, track in matched.items():
+            self._try(track, people.scores[index], time)
+        on_trial = [track for track in new if track.trial.goes_on_unseen(time)]
+        self._tracks, self._time = known + on_trial + list(matched.values()), time
         shown = sorted(index for index, track in matched.items() if track.id)
         return Detections(people.xyxy[shown], people.scores[shown], np.array([matched[index].id for index in shown]))
+
+    def _try(self, track: _Track, score: float, time: float) -> None:
+        """Give a newcomer an id if they have earned it. Those in the first frame have had no time to."""
+        motion = track.motion
+        if not track.id and (track.trial.passed_with(score, motion.centre, motion.height, time) or self._time is None):
+            self._last_id += 1
+            track.id = self._last_id
+
+
+def _not_parts(free: list[int], taken: list[int], people: Detections) -> list[int]:
+    """Those of the free boxes that lie within no better box that is taken, as a head or a pair of legs would."""
+    if not free or not taken:
+        return free
+    nested = boxes.shares_inside(people.xyxy[free], people.xyxy[taken]) > MOST_NESTED
+    parts = nested & (people.scores[free, None] < people.scores[taken])
+    return [index for index, of_whom in zip(free, parts, strict=True) if not of_whom.any()]
 
 
 def _follow_companions(hidden: list[_Track], seen: list[_Track], time: float) -> None:
@@ -99,8 +140,9 @@ def _follow_companions(hidden: list[_Track], seen: list[_Track], time: float) ->
             track.covered_at = time
 
 
-def _boxes(tracks: list[_Track]) -> np.ndarray:
-    expected = np.array([track.motion.position for track in tracks])
+def _boxes(tracks: list[_Track], seconds_on: float = 0.0) -> np.ndarray:
+    motions = [track.motion for track in tracks]
+    expected = np.array([motion.position + seconds_on * motion.velocity for motion in motions]).reshape(-1, 4)
     return boxes.from_centres(expected[:, :2], expected[:, 2:])
 
 
@@ -124,9 +166,13 @@ def _assign(
     return pairs
 
 
+def _overlap(tracks: list[_Track], xyxy: np.ndarray) -> np.ndarray:
+    return boxes.overlaps(_boxes(tracks), xyxy)
+
+
 def _resemblance(tracks: list[_Track], xyxy: np.ndarray) -> np.ndarray:
     """Overlap counts most; but at a low frame rate, or after hiding, a person may be clear of their predicted box."""
-    overlap = np.maximum(boxes.overlaps(_boxes(tracks), xyxy) - LEAST_OVERLAP, 0)
+    overlap = np.maximum(_overlap(tracks, xyxy) - LEAST_OVERLAP, 0)
     return np.asarray(overlap + NEARNESS_WEIGHT * _nearness(tracks, xyxy))
 
 

@@ -2,18 +2,15 @@
 
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from typing import Any, Protocol
-
-import numpy as np
 
 from passerby.counting.counter import Counter, Event
 from passerby.counting.shapes import Line, Zone
-from passerby.detections import Detections
 from passerby.detector import Detector
 from passerby.errors import InputError
 from passerby.sources.frame import Frame
-from passerby.tracking.tracker import LOST_SECONDS, LOWEST_USEFUL_SCORE, NOBODY, Tracker
+from passerby.tracking.tracker import LOST_SECONDS, NOBODY
+from passerby.watching.lookout import Lookout, found_in, scaled
 from passerby.watching.observation import Observation
 
 COUNTING_DETAIL = 1.8  # over that of detection: a count needs people who walk together told apart
@@ -57,12 +54,8 @@ class Watcher:
         self.places: tuple[Line | Zone, ...] = (*self.lines, *self.zones)
         if self.places and not track:
             raise InputError("lines and zones need tracking")
-        detector = detector or Detector(threads=1)
-        self._tracker = Tracker(detector.threshold) if track else None
-        if track:  # doubtful boxes keep tracks alive
-            threshold = min(LOWEST_USEFUL_SCORE, detector.threshold)
-            detector = detector.with_settings(threshold=threshold, detail=COUNTING_DETAIL if self.places else 1.0)
-        self._detector = detector
+        self._detector, self._track = detector or Detector(threads=1), track
+        self._lookout: Lookout | None = None
         self._previous: Frame | None = None
 
     def update(self, frame: Frame) -> Observation:
@@ -70,20 +63,21 @@ class Watcher:
         size = self.size = self.size or (frame.width, frame.height)
         if self._previous is None:
             self._refuse_places_outside(size)
-        unseen = self._seconds_unseen(frame) if self._tracker else 0.0
-        to_places = size[0] / frame.width, size[1] / frame.height
-        people, hidden = scaled(self._detector.detect(frame), to_places), NOBODY
-        for zone in self._ignore:
-            people = zone.without(people)
-        if self._tracker:
-            people, hidden = self._tracker.update(people, frame.time), self._tracker.hidden
+        if self._track:
+            unseen = self._seconds_unseen(frame)
+            detail = COUNTING_DETAIL if self.places else 1.0
+            lookout = self._lookout = self._lookout or Lookout(self._detector, detail, size, self._ignore)
+            people, hidden, looked = lookout.update(frame, frame.time or 0.0), lookout.tracker.hidden, lookout.looked
+        else:
+            people, hidden, looked, unseen = found_in(frame, self._detector, size, self._ignore), NOBODY, True, 0.0
         self._previous = frame
         events = self._dated(self._counter.update(people, frame.time or 0.0, size)) if self.places else []
         occupancy = self._counter.occupancy
         if frame.last:
             events += self.finish()
         to_frame = frame.width / size[0], frame.height / size[1]
-        return Observation(frame, scaled(people, to_frame), scaled(hidden, to_frame), tuple(events), occupancy, unseen)
+        people, hidden = scaled(people, to_frame), scaled(hidden, to_frame)
+        return Observation(frame, people, hidden, tuple(events), occupancy, unseen, looked)
 
     def finish(self) -> list[Event]:
         """For stopping before the source ends: whoever was walking over a line has crossed, and the zones empty."""
@@ -127,8 +121,3 @@ class Watcher:
     def _dated(self, events: list[Event]) -> list[Event]:
         clock = self._previous and self._previous.clock
         return [event._replace(wall_time=clock.at(event.time)) for event in events] if clock else events
-
-
-def scaled(people: Detections, factors: tuple[float, float]) -> Detections:
-    """The people in a frame whose width and height are multiplied by these."""
-    return people if factors == (1, 1) else replace(people, xyxy=people.xyxy * np.tile(factors, 2))
