@@ -1,6 +1,8 @@
 """Makes a daylight photo look as other cameras would show it: at night, in infra-red or fog, blurred and compressed."""
 
+import math
 import string
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -8,7 +10,7 @@ import numpy as np
 from passerby.training.colours import LUMA, relit
 
 BLUR_SHARE, SHAKE_SHARE, NOISE_SHARE, JPEG_SHARE = 0.14, 0.05, 0.14, 0.15
-STREAKS_SHARE, CAPTION_SHARE = 0.04, 0.05
+STREAKS_SHARE, CAPTION_SHARE, BARS_SHARE = 0.04, 0.07, 0.09
 LEVELS = np.linspace(0, 1, 256)
 
 
@@ -35,18 +37,35 @@ def as_warm_body(pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
 
 def in_stripes(pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """With hard bands of light and dark, as from shadows, steps or a zebra crossing."""
-    height, width = pixels.shape[:2]
-    angle, period = random.uniform(0, np.pi), random.uniform(10, 70)
-    along = np.add.outer(np.arange(height) * np.sin(angle), np.arange(width) * np.cos(angle))
-    bands = np.where(along % period < period / 2, np.float32(random.uniform(0.4, 0.8)), np.float32(0))
-    paint = np.full_like(pixels, 255 * (random.random() < 0.5))
-    return cv2.blendLinear(paint, pixels, bands, 1 - bands)
+    bands = _bands(pixels, random.uniform(0, np.pi), random.uniform(10, 70), 0.5) * random.uniform(0.4, 0.8)
+    return _painted(pixels, bands, (255 * (random.random() < 0.5),) * 3)
+
+
+def as_paving(pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Ground with stripes or tiles. Only a wash of the picture's colours is left, so that nobody is."""
+    wash = cv2.resize(cv2.resize(pixels, (4, 4)), pixels.shape[1::-1])
+    ground = _noisy(cv2.addWeighted(wash, 0.2, wash, 0, random.uniform(10, 150)), random.uniform(0, 0.1), random)
+    angle = random.normal(0, 0.25) if random.random() < 0.5 else random.uniform(0, np.pi)
+    period, width = random.uniform(8, 60), 0.5 if random.random() < 0.75 else random.uniform(0.05, 0.3)
+    bands = _bands(pixels, angle, period, width)
+    if random.random() < 0.25:
+        bands = cv2.absdiff(bands, _bands(pixels, angle + np.pi / 2, period, width))
+    paint = random.uniform(150, 250) + random.normal(0, 6, 3)
+    ground = _painted(ground, bands * random.uniform(0.5, 1), paint.tolist())
+    # Without litter, whatever breaks the pattern would pass for a person.
+    litter, size = np.zeros(pixels.shape[:2], np.uint8), np.array(pixels.shape[1::-1])
+    for _ in range(random.integers(0, 7)):
+        corners = size * random.random(2) + random.normal(0, random.uniform(3, 14, 2), (7, 2))
+        cv2.fillConvexPoly(litter, cv2.convexHull(corners.astype(np.int32)), (1,))
+    return cv2.copyTo(cv2.flip(pixels, 0), litter, ground)
 
 
 def as_recorded(pixels: np.ndarray, variety: float, random: np.random.Generator) -> np.ndarray:
     """With some of what weather, lenses, sensors and recorders add."""
     if random.random() < variety * STREAKS_SHARE:
         pixels = _with_streaks(pixels, random)
+    if random.random() < variety * BARS_SHARE:
+        pixels = _behind_bars(pixels, random)
     if random.random() < variety * BLUR_SHARE:
         pixels = cv2.GaussianBlur(pixels, (5, 5), random.uniform(0.4, 1.2))
     if random.random() < variety * SHAKE_SHARE:
@@ -110,6 +129,27 @@ def _with_streaks(pixels: np.ndarray, random: np.random.Generator) -> np.ndarray
         ends = np.array([start, start + fall * random.uniform(3, 45)], int).tolist()
         cv2.line(streaks, ends[0], ends[1], (random.uniform(30, 160),) * 3, int(random.integers(1, 4)))
     return cv2.add(pixels, cv2.blur(streaks, (3, 3)))
+
+
+def _behind_bars(pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """A railing, a window's frame, or lines that a recorder burns in."""
+    angle, period = random.integers(2) * np.pi / 2 + random.normal(0, 0.15), random.uniform(30, 130)
+    bars = _bands(pixels, angle, period, random.uniform(1, 5) / period)
+    return _painted(
+        pixels, bars, random.choice(np.array([(0, 0, 0), (255, 255, 255), random.integers(256, size=3)])).tolist()
+    )
+
+
+def _bands(pixels: np.ndarray, angle: float, period: float, width: float) -> np.ndarray:
+    """From 0 between the bands to 1 inside them. `width` is their share of the period."""
+    rows, columns = (np.arange(side, dtype=np.float32) for side in pixels.shape[:2])
+    along = np.add.outer(rows * (math.sin(angle) / period), columns * (math.cos(angle) / period))
+    return np.asarray(((width / 2 - abs(along - np.floor(along) - 0.5)) * period + 0.5).clip(0, 1), np.float32)
+
+
+def _painted(pixels: np.ndarray, opacity: np.ndarray, colour: Sequence[float]) -> np.ndarray:
+    paint = cv2.add(np.zeros_like(pixels), (*colour, 0))
+    return cv2.blendLinear(paint, pixels, opacity, 1 - opacity)
 
 
 def _with_caption(pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -80,6 +80,13 @@ class Canvas:
         self.ignored = np.vstack([self.ignored, self.people[hidden]])
         self.people = np.vstack([self.people[~hidden], outline])
 
+    def shade(self, cutout: np.ndarray, centre: np.ndarray, warp: np.ndarray, darkness: float) -> None:
+        """Cast a shadow of the cut-out's shape, which is nobody."""
+        size = np.array(self.pixels.shape[1::-1])
+        at_middle = np.array(cutout.shape[1::-1]) / 2 + np.linalg.solve(warp, size / 2 - centre)
+        shadow = cv2.cvtColor(_warped(cutout[:, :, 3].copy(), at_middle, warp, size, (0,)), cv2.COLOR_GRAY2RGB)
+        self.pixels = cv2.subtract(self.pixels, cv2.multiply(self.pixels, shadow, scale=darkness / 255))
+
     def ignore_invisible(self) -> None:
         """Stop asking for those whom darkness or fog has wiped out."""
         patches = (self.pixels[top:bottom, left:right] for left, top, right, bottom in self.people.astype(int))

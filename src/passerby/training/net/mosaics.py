@@ -3,12 +3,12 @@
 import math
 from collections import Counter
 
-import cv2
 import numpy as np
 
 from passerby import boxes
 from passerby.training.corpus import Example
-from passerby.training.net.cameras import as_cold_scene, as_recorded, as_warm_body, in_any_light, in_stripes
+from passerby.training.net import figures
+from passerby.training.net.cameras import as_cold_scene, as_paving, as_recorded, in_any_light, in_stripes
 from passerby.training.net.canvas import BEYOND_THE_EDGE, Canvas, Tile, rotation, warped_sizes
 from passerby.training.net.mistakes import BOX, EXAMPLE, NO_MISTAKES, SCALE, WEIGHT
 
@@ -16,7 +16,9 @@ MOST_ENLARGEMENT = 1.8
 BACKGROUND_SHARE = 0.12
 LARGE_SHARE = 0.25  # of subjects nearly fill their tile; few do otherwise, and the network doubts large people
 PASTE_SHARE = 0.25
-THERMAL_SHARE, STRIPES_SHARE = 0.06, 0.03
+THERMAL_SHARE, STRIPES_SHARE, SQUARE_SHARE = 0.06, 0.015, 0.09
+BENT_SHARE = 0.25  # of pasted people who stand alone
+MOST_IN_A_SQUARE = 14
 # From above, people are short and point any way; so do those who lie, and those at the edge of a wide lens.
 SQUASHED_SHARE, LEANING_SHARE, TURNED_SHARE = 0.15, 0.08, 0.16
 NARROWEST_TILE = 24
@@ -36,7 +38,7 @@ class Mosaics:
         self._variety = variety
         self._examples, self._smallest, self.mistakes = examples, smallest, NO_MISTAKES
         self._cutouts = [
-            _cutout(example.pixels, example.mask)
+            figures.cut_out(example.pixels, example.mask)
             for example in examples
             if example.mask is not None and example.mask.any()
         ]
@@ -49,6 +51,8 @@ class Mosaics:
     def make(self, width: int, height: int, random: np.random.Generator) -> Canvas:
         canvas = Canvas(np.full((height, width, 3), BEYOND_THE_EDGE, np.uint8))
         self._fill(canvas, np.array([0, 0]), np.array([width, height]), random)
+        if self._cutouts and random.random() < SQUARE_SHARE:
+            canvas = self._square(canvas.pixels, random)
         thermal = bool(self._cutouts) and random.random() < self._variety * THERMAL_SHARE
         if thermal:
             canvas.pixels = as_cold_scene(canvas.pixels, random)
@@ -106,7 +110,7 @@ class Mosaics:
 
     def _paste(self, canvas: Canvas, random: np.random.Generator, *, warm: bool) -> None:
         """Add someone, mostly close beside an upright person, to make a crowd."""
-        size = np.array(canvas.pixels.shape[1::-1])
+        size, bent = np.array(canvas.pixels.shape[1::-1]), False
         upright = canvas.people[boxes.heights(canvas.people) > 1.8 * boxes.widths(canvas.people)]
         if len(upright) and random.random() < 0.6:
             left, top, right, bottom = upright[random.integers(len(upright))]
@@ -114,18 +118,38 @@ class Mosaics:
             aside = random.choice((-1, 1)) * random.uniform(0.12, 0.4)
             centre = np.array([(left + right) / 2, bottom]) + length * np.array([aside, random.uniform(-0.5, -0.35)])
         else:
-            length, pose = log_uniform(self._smallest, 0.6 * size[1], random), _any_pose(self._variety, random)
-            centre = size * random.random(2)
-        cutout = self._cutouts[random.integers(len(self._cutouts))]
+            bent, centre = random.random() < BENT_SHARE, size * random.random(2)
+            length = log_uniform((1 + bent) * self._smallest, 0.7 * size[1], random)
+            pose = _upright_pose(random) if bent else _any_pose(self._variety, random)
+        figure, warp = self._someone(length, random, warm=warm, bent=bent)
+        canvas.paste(figure, centre, pose @ warp)
+
+    def _square(self, pixels: np.ndarray, random: np.random.Generator) -> Canvas:
+        """Patterned ground seen from high above, with people of one size, often in the sun."""
+        canvas, size = Canvas(as_paving(pixels, random)), np.array(pixels.shape[1::-1])
+        length, foreshortening = log_uniform(1.3 * self._smallest, 0.5 * size[1], random), random.uniform(0.55, 1)
+        sun = rotation(random.uniform(0, 360)) @ np.diag([1, random.uniform(0.5, 1.5)])
+        darkness = max(0, random.uniform(-0.3, 0.7))
+        count = random.integers(1, min(MOST_IN_A_SQUARE, 2 + size.prod() // length**2))
+        for centre in sorted(size * random.random((count, 2)), key=lambda centre: centre[1]):
+            figure, warp = self._someone(length * random.uniform(0.85, 1.15), random)
+            warp = _upright_pose(random) @ warp
+            standing = rotation(random.normal(0, 7)) @ np.diag([1, foreshortening]) @ warp
+            # The shadow's feet are where theirs are.
+            canvas.shade(figure, centre + (standing - sun @ warp) @ (0, len(figure) / 2), sun @ warp, darkness)
+            canvas.paste(figure, centre, standing)
+        return canvas
+
+    def _someone(
+        self, length: float, random: np.random.Generator, *, warm: bool = False, bent: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A cut-out, and the warp that gives it this length."""
         # Twice the size at which it is shown is detail enough.
-        shrinking = min(1, 2 * length / max(cutout.shape))
-        cutout = cv2.resize(cutout, np.ceil(shrinking * np.array(cutout.shape[1::-1])).astype(int).tolist())
-        colours = cv2.cvtColor(cutout, cv2.COLOR_RGBA2RGB)
-        colours = (
-            as_warm_body(colours, random) if warm else cv2.convertScaleAbs(colours, alpha=random.uniform(0.5, 1.1))
-        )
+        figure = figures.reduced(self._cutouts[random.integers(len(self._cutouts))], 2 * length)
+        if bent and figure.shape[0] > 2 * figure.shape[1]:
+            figure = figures.bent_over(figure, random)
         stouter = np.diag([random.uniform(1, 1.25), 1])  # most cut-outs are of fashion models
-        canvas.paste(np.dstack([colours, cutout[:, :, 3]]), centre, length / max(cutout.shape) * pose @ stouter)
+        return figures.lit(figure, random, warm=warm), length / max(figure.shape) * stouter
 
 
 def _upright_pose(random: np.random.Generator) -> np.ndarray:
@@ -152,11 +176,6 @@ def _tile(example: Example, focus: np.ndarray, warp: np.ndarray, room: np.ndarra
     slack = extent - (focus[2:] - focus[:2])
     corner = (focus[:2] - slack * random.uniform(0.15, 0.85, 2)).clip(0, whole - extent)
     return Tile(example, corner + extent / 2, warp, size)
-
-
-def _cutout(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    left, top, width, height = cv2.boundingRect(mask)
-    return np.dstack([pixels, mask * np.uint8(255)])[top : top + height, left : left + width].copy()
 
 
 def _interest(people: np.ndarray) -> np.ndarray:
