@@ -11,6 +11,7 @@ RANKS = (
     "training explanation blurring demo",
     "evaluation",
     "datasets",
+    "finding",
     "batch",
     "outputs",
     "watching",

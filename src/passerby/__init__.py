@@ -13,9 +13,12 @@ if TYPE_CHECKING:
     from passerby.detector import Detector as Detector
     from passerby.errors import InputError as InputError
     from passerby.evaluation.scoring import evaluate as evaluate
+    from passerby.finding.find import Finding as Finding
+    from passerby.finding.find import find as find
     from passerby.merging import Merge as Merge
     from passerby.outputs.drawing import draw as draw
     from passerby.outputs.drawn_file import Drawing as Drawing
+    from passerby.outputs.heat_map import HeatMap as HeatMap
     from passerby.outputs.logs import EventLog as EventLog
     from passerby.outputs.logs import TotalsLog as TotalsLog
     from passerby.outputs.results import ResultFile as ResultFile
@@ -38,6 +41,8 @@ _HOMES = {
     "Detector": "detector",
     "Drawing": "outputs.drawn_file",
     "EventLog": "outputs.logs",
+    "Finding": "finding.find",
+    "HeatMap": "outputs.heat_map",
     "InputError": "errors",
     "Line": "counting.shapes",
     "Merge": "merging",
@@ -51,6 +56,7 @@ _HOMES = {
     "Zone": "counting.shapes",
     "draw": "outputs.drawing",
     "evaluate": "evaluation.scoring",
+    "find": "finding.find",
     "frames": "sources.opening",
     "open_dataset": "datasets.layouts",
     "read_picture": "sources.pictures",

@@ -27,14 +27,14 @@ def test_a_short_absence_is_bridged_and_a_long_one_ends_the_sighting():
     def people_at(time):
         return [standing(100)] * (1 <= time < 3 or 4.5 <= time < 6 or time >= 9) + [standing(300)] * (5 <= time < 6)
 
-    assert spans(sighted(observed(people_at, 12))) == [(1, 6, 2), (9, 12, 1)]
+    assert spans(sighted(observed(people_at, 12))) == [(0.9, 6, 2), (8.9, 12, 1)]
 
 
 def test_a_flicker_is_no_sighting_and_a_stray_box_no_person():
     def people_at(time):
         return [standing(100)] * (time == 1 or 5 <= time < 8) + [standing(300)] * (time in (5, 6, 6.1))
 
-    assert spans(sighted(observed(people_at, 9))) == [(5, 8, 1)]
+    assert spans(sighted(observed(people_at, 9))) == [(4.9, 8, 1)]
 
 
 def test_one_frame_of_a_slow_camera_is_a_sighting():
@@ -46,7 +46,7 @@ def test_only_feet_in_a_zone_count_and_the_best_moment_is_the_surest():
         return [standing(100 * time, score=0.9 if time == 2.5 else 0.6), standing(250, y=400)]
 
     (sighting,) = sighted(observed(people_at, 6), [Zone([(195, 280), (395, 280), (395, 320), (195, 320)])])
-    assert spans([sighting]) == [(2, 4, 1)]
+    assert spans([sighting]) == [(1.9, 4, 1)]
     assert (sighting.best.time, sighting.best.people) == (2.5, standing(250))
 
 

@@ -3,8 +3,9 @@
 import threading
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
+from typing import Protocol
 
 from passerby.batch.plan import Task
 from passerby.counting.shapes import Zone
@@ -29,9 +30,22 @@ Result = tuple[str, Item]
 """A task's name, and one of its items."""
 
 
+class Work(Protocol):
+    """The settings that every file is run with. It pickles, to go to other processes and machines."""
+
+    def attempt(self, task: Task, stop: threading.Event) -> Generator[Item, None, None]: ...
+
+    def on_one_thread(self) -> "Work": ...
+
+
+def failure(task: Task, error: InputError) -> InputError:
+    """The error, with the source called as the user called it."""
+    return InputError(str(error).replace(task.location, task.name, 1))
+
+
 @dataclass(frozen=True)
 class Job:
-    """The settings that every file is run with. It pickles, to go to other processes and machines."""
+    """The work of `detect`."""
 
     detector: Detector
     ignore: tuple[Zone, ...] = ()
@@ -49,10 +63,13 @@ class Job:
         except OutputError:
             raise
         except InputError as error:
-            yield InputError(str(error).replace(task.location, task.name, 1))
+            yield failure(task, error)
         else:
             if finished:
                 yield Ending.FINISHED
+
+    def on_one_thread(self) -> "Job":
+        return replace(self, detector=self.detector.with_settings(threads=1))
 
     def _frames(self, task: Task, stop: threading.Event) -> Iterator[Frame]:
         if task.leaf.still:

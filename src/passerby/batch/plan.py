@@ -40,14 +40,20 @@ def locations_of(sources: Mapping[str, bool]) -> dict[str, str]:
     return {name: location(name, still) for name, still in sources.items()}
 
 
+def distinct_locations(sources: Mapping[str, bool]) -> dict[str, str]:
+    """As `locations_of`, with only the first name of a source that was named twice."""
+    locations = locations_of(sources)
+    first_names = {location: name for name, location in reversed(locations.items())}
+    return {name: location for name, location in locations.items() if first_names[location] == name}
+
+
 def plan(sources: Sequence[str], draw: Path | None, *, folders_are_clips: bool) -> tuple[list[Task], Listing]:
     """The tasks, and the listing that tells what gave none."""
     listing = Listing()
     for source in sources:
         listing.add(source, folders_are_clips=folders_are_clips)
-    locations = locations_of(listing.sources)
-    first_names = {location: name for name, location in reversed(locations.items())}
-    found = {name: still for name, still in listing.sources.items() if first_names[locations[name]] == name}
+    locations = distinct_locations(listing.sources)
+    found = {name: listing.sources[name] for name in locations}
     if draw and draw.is_dir() and any(Path(source).resolve() in draw.resolve().parents for source in sources):
         drawn = _drawings_among(leaves(found, sources), locations, draw)
         found = {name: still for name, still in found.items() if name not in drawn}

@@ -3,7 +3,7 @@
 import itertools
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -23,20 +23,32 @@ class ResumableResults:
 
     On resuming, it is first written again with all that is to stay, and new records follow. So it never lacks what an
     earlier run finished. Only at the end is it put in the order of one clean run.
+
+    start: makes the writer, for records other than those of frames.
     """
 
-    def __init__(self, output: Output, tasks: Sequence[Task], settings: dict[str, Any], *, resume: bool) -> None:
+    def __init__(
+        self,
+        output: Output,
+        tasks: Sequence[Task],
+        settings: dict[str, Any],
+        *,
+        resume: bool,
+        start: Callable[[], Writer] | None = None,
+    ) -> None:
         self._output, self._tasks, self._settings = output, tasks, json.loads(json.dumps(settings))
         self._journal = Journal(output)
         self._writer: Writer | None = None
         self._written: list[str] = []  # the locations whose records are in the file, in order
         self._locations = {task.name: task.location for task in tasks}
+        self._is_own_journal = start is None and output.name.suffix.lower() == ".jsonl"
         self._resumed = resume and self._take_up_earlier_run()
         if not self._resumed:
             output.check()
         self._names = {location: name for name, location in self._locations.items()}
-        refuse_unfit_format(output.name, len(self._names.keys() | self._journal.attempts.keys()))
-        self._start = writer_for(output, [task.leaf for task in tasks])
+        if start is None:
+            refuse_unfit_format(output.name, len(self._names.keys() | self._journal.attempts.keys()))
+        self._start = start or writer_for(output, [task.leaf for task in tasks])
 
     def is_finished(self, task: Task) -> bool:
         attempt = self._journal.attempts.get(self._locations[task.name])
@@ -109,7 +121,7 @@ class ResumableResults:
                 f"{output.name}: the earlier run had other settings ({changed}); use those, or leave out --resume"
             )
         standing = output.standing()
-        if output.name.suffix.lower() == ".jsonl" and standing not in (Standing.FREE, Standing.LIVE):
+        if self._is_own_journal and standing not in (Standing.FREE, Standing.LIVE):
             if standing is not Standing.OURS or journal.settings is None:
                 self._adopt_json_lines()
         elif journal.settings is not None:

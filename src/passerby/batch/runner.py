@@ -4,15 +4,16 @@ import itertools
 import threading
 import zlib
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from passerby.batch.job import Ending, Job, Result
+from passerby.batch.job import Ending, Job, Result, Work
 from passerby.batch.plan import Task
 from passerby.batch.resuming import ResumableResults
+from passerby.detector import Detector
 from passerby.errors import InputError
 from passerby.outputs.ownership import Output, is_folder
 from passerby.outputs.records import Record
@@ -46,38 +47,8 @@ class Run:
             drawings = _Drawings(outputs[self.draw.resolve()] if self.draw else None, remaining)
             if self.cluster and self.draw:  # its workers do not stop when we do
                 cleanup.callback(outputs[self.draw.resolve()].leave_promises_open)
-            fresh = self._results(drawings.tasks, stop, drawings.promise)
-            waiting = deque(tasks)
-            for name, item in cleanup.enter_context(closing(fresh)):
-                yield from _replays_before(name, waiting, kept)
-                if isinstance(item, dict):
-                    if kept:
-                        kept.add(item)
-                else:
-                    drawings.seal(name)
-                if item is not Ending.FINISHED:
-                    yield item
-                elif kept:
-                    kept.finish_source()
-            if kept:
-                if not stop.is_set():
-                    yield from _replays_before(None, waiting, kept)
-                kept.put_in_order()
-
-    def _results(
-        self, tasks: Sequence[Task], stop: threading.Event, starting: Callable[[Task], None]
-    ) -> Generator[Result, None, None]:
-        """Every task's items, in order. `starting` hears of each task first. After `stop`, what was done comes."""
-        chunks = _chunks(tasks)
-        jobs = min(self.jobs, len(chunks))
-        if jobs > 1 or self.cluster:
-            from passerby.batch.workers import results_from_workers
-
-            yield from results_from_workers(self.job, chunks, jobs, self.cluster, stop, starting)
-            return
-        for task in itertools.takewhile(lambda _: not stop.is_set(), tasks):
-            starting(task)
-            yield from ((task.name, item) for item in self.job.attempt(task, stop))
+            fresh = results_of(self.job, drawings.tasks, self.jobs, self.cluster, stop, drawings.promise)
+            yield from recorded(drawings.sealing(cleanup.enter_context(closing(fresh))), tasks, kept, stop)
 
     def _claim(self, cleanup: ExitStack, source_count: int) -> dict[Path, Output]:
         """By resolved path, since labels and drawings may share a folder."""
@@ -91,16 +62,62 @@ class Run:
 
     def _settings(self) -> dict[str, Any]:
         """What must not change between a run and its resumption."""
-        job, detector = self.job, self.job.detector
+        job = self.job
         return {
-            "method": zlib.crc32(self.model_file.read_bytes()) if self.model_file else detector.name,
-            "threshold": detector.threshold,
-            "min_height": detector.min_height,
+            **detector_settings(job.detector, self.model_file),
             "track": job.track,
             "fps": job.fps,
             "ignore": [zone.corners for zone in job.ignore],
             "draw": self.draw and self.draw.resolve().name,
         }
+
+
+def detector_settings(detector: Detector, model_file: Path | None) -> dict[str, Any]:
+    return {
+        "method": zlib.crc32(model_file.read_bytes()) if model_file else detector.name,
+        "threshold": detector.threshold,
+        "min_height": detector.min_height,
+    }
+
+
+def results_of(
+    job: Work,
+    tasks: Sequence[Task],
+    jobs: int,
+    cluster: str | None,
+    stop: threading.Event,
+    starting: Callable[[Task], None] = lambda task: None,
+) -> Generator[Result, None, None]:
+    """Every task's items, in order. `starting` hears of each task first. After `stop`, what was done comes."""
+    chunks = _chunks(tasks)
+    jobs = min(jobs, len(chunks))
+    if jobs > 1 or cluster:
+        from passerby.batch.workers import results_from_workers
+
+        yield from results_from_workers(job, chunks, jobs, cluster, stop, starting)
+        return
+    for task in itertools.takewhile(lambda _: not stop.is_set(), tasks):
+        starting(task)
+        yield from ((task.name, item) for item in job.attempt(task, stop))
+
+
+def recorded(
+    fresh: Iterable[Result], tasks: Sequence[Task], kept: ResumableResults | None, stop: threading.Event
+) -> Iterator[Record | InputError]:
+    """The fresh items once they are kept, with those that earlier runs finished in their places."""
+    waiting = deque(tasks)
+    for name, item in fresh:
+        yield from _replays_before(name, waiting, kept)
+        if kept and isinstance(item, dict):
+            kept.add(item)
+        if item is not Ending.FINISHED:
+            yield item
+        elif kept:
+            kept.finish_source()
+    if kept:
+        if not stop.is_set():
+            yield from _replays_before(None, waiting, kept)
+        kept.put_in_order()
 
 
 def _chunks(tasks: Sequence[Task]) -> list[list[Task]]:
@@ -143,6 +160,9 @@ class _Drawings:
         if self._output and task.name in self._files:
             self._output.promise(self._files[task.name])
 
-    def seal(self, name: str) -> None:
-        if self._output and name in self._files:
-            self._output.seal(self._files[name])
+    def sealing(self, results: Iterable[Result]) -> Iterator[Result]:
+        """The results. A source's drawing gets its receipt when the source ends."""
+        for name, item in results:
+            if self._output and name in self._files and not isinstance(item, dict):
+                self._output.seal(self._files[name])
+            yield name, item

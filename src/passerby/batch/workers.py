@@ -13,13 +13,13 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 
-from passerby.batch.job import Job, Result
+from passerby.batch.job import Result, Work
 from passerby.batch.plan import Task
 from passerby.errors import InputError, OutputError, blaming, import_extra
 from passerby.files import write_all
@@ -55,20 +55,19 @@ class _Pending(NamedTuple):
 
 
 def results_from_workers(
-    job: Job,
+    job: Work,
     chunks: list[list[Task]],
     jobs: int,
     cluster: str | None,
     stop: threading.Event,
     starting: Callable[[Task], None],
 ) -> Iterator[Result]:
-    job = replace(job, detector=job.detector.with_settings(threads=1))
     with _cluster(cluster) if cluster else _processes(jobs) as pool:
-        yield from _spread(pool, job, chunks, stop, starting)
+        yield from _spread(pool, job.on_one_thread(), chunks, stop, starting)
 
 
 def _spread(
-    pool: _Pool, job: Job, chunks: list[list[Task]], stop: threading.Event, starting: Callable[[Task], None]
+    pool: _Pool, job: Work, chunks: list[list[Task]], stop: threading.Event, starting: Callable[[Task], None]
 ) -> Iterator[Result]:
     def submit(number: int, chunk: list[Task]) -> _Pending:
         spool = pool.spools / str(number) if pool.spools and not chunk[0].leaf.still else None
@@ -115,7 +114,7 @@ def _whole_lines(path: Path, offset: int) -> Iterator[bytes]:
         yield from itertools.takewhile(lambda line: line.endswith(b"\n"), lines)
 
 
-def _work(job: Job, chunk: list[Task], spool: Path | None) -> list[Result]:
+def _work(job: Work, chunk: list[Task], spool: Path | None) -> list[Result]:
     """In a worker. Returns all that does not go into the spool."""
     cv2.setNumThreads(1)  # its spinning threads would take cores from the other workers
     returned: list[Result] = []

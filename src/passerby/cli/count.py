@@ -34,15 +34,8 @@ def count(
         Path | None, typer.Option(metavar="FILE.png", help="Draw where people walked and stood into this picture.")
     ] = None,
     interval: Annotated[float, typer.Option(min=0.1, metavar="SECONDS", help="The length of an interval.")] = 60.0,
-    start: Annotated[
-        str | None,
-        typer.Option(
-            metavar="TIME", help="When the first frame was filmed, as 2026-03-29T08:30. By default the file's own."
-        ),
-    ] = None,
-    timezone: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Such as Europe/Berlin. By default this computer's.")
-    ] = None,
+    start: options.Start = None,
+    timezone: options.Timezone = None,
     fps: options.Fps = None,
     method: options.Method = "net",
     min_height: options.MinHeight = None,

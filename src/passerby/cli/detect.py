@@ -37,12 +37,8 @@ def detect(
     fps: options.Fps = None,
     timeout: options.Timeout = 10.0,
     ca_file: options.CaFile = None,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, help="Processes to spread the files over. By default one a core.")
-    ] = None,
-    cluster: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Spread the files over this Dask cluster.")
-    ] = None,
+    jobs: options.Jobs = None,
+    cluster: options.Cluster = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Skip what an earlier run with this --output finished.")
     ] = False,

@@ -22,6 +22,7 @@ from passerby.cli.count import count
 from passerby.cli.detect import detect
 from passerby.cli.evaluate import evaluate
 from passerby.cli.explain import explain
+from passerby.cli.find import find
 from passerby.cli.grid import grid
 from passerby.cli.serve import serve
 from passerby.cli.signals import end_as_on_ctrl_c
@@ -53,7 +54,7 @@ class _StandardError(logging.Handler):
 app = typer.Typer(
     cls=_Commands, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (detect, count, blur, grid, serve, evaluate, train, explain):
+for command in (detect, count, find, blur, grid, serve, evaluate, train, explain):
     app.command()(command)
 
 

@@ -34,6 +34,13 @@ Fps = Annotated[
 ]
 Ignore = Annotated[list[str] | None, Option(metavar=POLYGON, help="Drop boxes centred in this polygon. Repeatable.")]
 Timeout = Annotated[float, Option(min=0.1, metavar="SECONDS", help="Reconnect to a stream that is silent this long.")]
+Start = Annotated[
+    str | None,
+    Option(metavar="TIME", help="When the first frame was filmed, as 2026-03-29T08:30. By default the file's own."),
+]
+Timezone = Annotated[str | None, Option(metavar="NAME", help="Such as Europe/Berlin. By default this computer's.")]
+Jobs = Annotated[int | None, Option(min=1, help="Processes to spread the files over. By default one a core.")]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Spread the files over this Dask cluster.")]
 Threads = Annotated[int | None, Option(min=1, help="Threads on one picture. Results do not depend on it.")]
 Provider = Annotated[
     list[str] | None, Option(help="For net, an ONNX Runtime provider such as CUDAExecutionProvider. Repeatable.")

@@ -207,7 +207,7 @@ class Output:
         with closing(self._database):
             for file in list(self._promised):
                 self.seal(file)
-            unused = not self.execute("SELECT 1 FROM receipts LIMIT 1")
+            unused = not (self.execute("SELECT 1 FROM receipts LIMIT 1") or self.has_journal)
         if unused and self._is_new and not self.is_stream:
             self._remove_traces()
 

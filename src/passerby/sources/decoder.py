@@ -40,9 +40,10 @@ def video_stream(container: InputContainer) -> av.VideoStream:
 class Decoder:
     """period: the declared seconds between frames.
     damaged: whether a packet could not be decoded.
+    threads: by default, enough to keep the cores busy.
     """
 
-    def __init__(self, container: InputContainer, *, live: bool) -> None:
+    def __init__(self, container: InputContainer, *, live: bool, threads: int | None = None) -> None:
         self.stream = video_stream(container)
         self.period, self.damaged = 1 / float(self.stream.guessed_rate or FALLBACK_FPS), False
         self._codec = self.stream.codec_context
@@ -52,9 +53,10 @@ class Decoder:
         if limit := most_pixels():  # for frames that grow later
             self._codec.options = {"max_pixels": str(min(limit, 2**31 - 1))}
         self._codec.thread_type = "SLICE" if live else "AUTO"  # frame threads add lag
-        self._codec.thread_count = min(available_cores() + 3, MOST_DECODING_THREADS)  # spares decode during detection
+        # The spare threads decode during detection.
+        self._codec.thread_count = threads or min(available_cores() + 3, MOST_DECODING_THREADS)
         self._tick = float(self.stream.time_base or 0)
-        self._in_decoding_order = container.format.name == "avi"  # it stores no other times
+        self.in_decoding_order = container.format.name == "avi"  # it stores no other times
         self._first_aspect = self._codec.sample_aspect_ratio
         self._displays: dict[tuple[int, int], Display] = {}
 
@@ -62,11 +64,15 @@ class Decoder:
         """None gives the frames that the codec still holds."""
         try:
             pictures = self.stream.decode(packet)
-        except av.InvalidDataError:
+        except av.FFmpegError:  # most codecs call bad data invalid, but some give another error
             self.damaged, pictures = True, []
         for picture in pictures:
-            ticks = picture.dts if self._in_decoding_order else picture.best_effort_timestamp
+            ticks = picture.dts if self.in_decoding_order else picture.best_effort_timestamp
             yield Decoded(picture, self._display(picture), None if ticks is None else ticks * self._tick)
+
+    def reset(self) -> None:
+        """Forget all frames, to go on from any key frame."""
+        self._codec.flush_buffers()
 
     def _display(self, picture: av.VideoFrame) -> Display:
         size = picture.width, picture.height

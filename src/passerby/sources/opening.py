@@ -62,8 +62,7 @@ class Reader:
     ca_file: str | Path | None = None
 
     def __post_init__(self) -> None:
-        if self.fps is not None and not 0 < self.fps < math.inf:
-            raise InputError(f"the frame rate must be above 0, not {self.fps}")
+        refuse_unusable_rate(self.fps)
 
     def recordings_of(self, sources: Iterable[Source]) -> Listing:
         names = [os.fspath(source) if isinstance(source, os.PathLike) else str(source) for source in sources]
@@ -101,6 +100,11 @@ class Reader:
             yield from live_frames(Camera(recordings[0], self.timeout, self.ca_file), self.fps, stop)
         else:
             yield from frames_in(Path(recordings[0]), self.fps)
+
+
+def refuse_unusable_rate(fps: float | None) -> None:
+    if fps is not None and not 0 < fps < math.inf:
+        raise InputError(f"the frame rate must be above 0, not {fps}")
 
 
 def refuse_company_for_live(sources: Sequence[str]) -> None:

@@ -26,6 +26,12 @@ def frames_in(path: Path, fps: float | None) -> Iterator[Frame]:
         yield from video_frames(path, fps)
 
 
+def video_file_of(path: Path) -> Path | None:
+    """The file from which FFmpeg reads this source, if there is one that can be opened more than once."""
+    file = read_sequence(path).video if path.is_dir() else path
+    return file if file and file.is_file() and not (file.suffix.lower() == ".seq" or is_seq(file)) else None
+
+
 def _picture_frame(path: Path) -> Frame:
     return Frame(str(path), 0, None, *picture_size(path), lambda scale: open_picture(path)[0](scale))
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -44,10 +45,10 @@ def holds_video(path: Path) -> bool:
 def creation_time(path: Path) -> float | None:
     """The POSIX time at which a recording says that it began."""
     with _opened(path) as container:
-        return _creation_time(container)
+        return creation_time_of(container)
 
 
-def _creation_time(container: InputContainer) -> float | None:
+def creation_time_of(container: InputContainer) -> float | None:
     tags = {key.lower(): text for key, text in (video_stream(container).metadata | container.metadata).items()}
     for tag in CREATION_TAGS:
         with suppress(ValueError):
@@ -64,11 +65,11 @@ def video_frames(path: Path, fps: float | None) -> Iterator[Frame]:
 
 def stored_frames(container: InputContainer, source: str, fps: float | None) -> Iterator[Frame]:
     """Every frame. A file that was cut off gives the frames before the cut, and then an error."""
-    decoder, created = Decoder(container, live=False), _creation_time(container)
-    if not fps and _has(container, Flags.no_timestamps) and not decoder.stream.codec_context.framerate:
-        note(f"{source}: it has no timing, and is taken to run at {1 / decoder.period:g} frames a second; see --fps")
+    decoder, created = Decoder(container, live=False), creation_time_of(container)
+    if not fps:
+        note_missing_timing(container, decoder, source)
     clock, timestamps = None if created is None else WallClock(created), Timestamps(1 / fps if fps else decoder.period)
-    longest = max(LONGEST_PAUSE, 2 * decoder.period) if _has(container, Flags.ts_discont) else math.inf
+    longest = longest_step(container, decoder.period)
     index, time = -1, 0.0
     for index, decoded in enumerate(_all_of(container, decoder)):
         step = timestamps.step(None if fps else decoded.stamp, longest)
@@ -78,27 +79,56 @@ def stored_frames(container: InputContainer, source: str, fps: float | None) -> 
         raise InputError("it holds no frames")
 
 
+def note_missing_timing(container: InputContainer, decoder: Decoder, source: str) -> None:
+    if _has(container, Flags.no_timestamps) and not decoder.stream.codec_context.framerate:
+        note(f"{source}: it has no timing, and is taken to run at {1 / decoder.period:g} frames a second; see --fps")
+
+
+def longest_step(container: InputContainer, period: float) -> float:
+    """The seconds between two frames beyond which the clock is taken to have leapt."""
+    return max(LONGEST_PAUSE, 2 * period) if _has(container, Flags.ts_discont) else math.inf
+
+
 def _all_of(container: InputContainer, decoder: Decoder) -> Iterator[Decoded]:
-    """FFmpeg ends a cut-off file as quietly as a whole one, so what was read is compared with what was declared."""
-    stream, packets, end, failure = decoder.stream, 0, 0.0, None
-    try:
-        for packet in container.demux():
-            if packet.pts is not None and packet.time_base:
-                end = max(end, (packet.pts + (packet.duration or 0)) * float(packet.time_base))
-            if packet.stream is stream and packet.size:
-                packets += 1
-                yield from decoder.decode(packet)
-    except av.FFmpegError as error:
-        failure = error
+    packets = Packets(container, decoder)
+    for packet in packets:
+        if packet.stream is decoder.stream:
+            yield from decoder.decode(packet)
     yield from decoder.decode(None)
-    declared_end, counted_all = _declared_end(container, stream), 0 < stream.frames <= packets
-    if not counted_all and end < declared_end - MOST_MISSING_SECONDS:
-        raise InputError(f"cut off at {end:.1f} s of {declared_end:.1f} s")
-    # The end of multipart JPEG, or of a download whose length was not given, looks like a failure to FFmpeg.
-    if failure and not (counted_all or container.format.name == "mpjpeg" or (declared_end and not container.size)):
-        raise failure
-    if decoder.damaged:
-        raise InputError("cut off or damaged: some frames could not be decoded")
+    packets.check_whole()
+
+
+class Packets:
+    """Those of all streams. FFmpeg ends a cut-off file as quietly as a whole one, so `check_whole` must follow."""
+
+    def __init__(self, container: InputContainer, decoder: Decoder) -> None:
+        self._container, self._decoder = container, decoder
+        self._count, self._end = 0, 0.0
+        self._failure: av.FFmpegError | None = None
+
+    def __iter__(self) -> Iterator["av.Packet[Any]"]:
+        try:
+            for packet in self._container.demux():
+                if packet.pts is not None and packet.time_base:
+                    self._end = max(self._end, (packet.pts + (packet.duration or 0)) * float(packet.time_base))
+                if packet.size:
+                    self._count += packet.stream is self._decoder.stream
+                    yield packet
+        except av.FFmpegError as error:
+            self._failure = error
+
+    def check_whole(self) -> None:
+        """Raise if less was read than the file declares, or if some of it could not be decoded."""
+        container, stream = self._container, self._decoder.stream
+        declared_end, counted_all = _declared_end(container, stream), 0 < stream.frames <= self._count
+        if not counted_all and self._end < declared_end - MOST_MISSING_SECONDS:
+            raise InputError(f"cut off at {self._end:.1f} s of {declared_end:.1f} s")
+        # The end of multipart JPEG, or of a download whose length was not given, looks like a failure to FFmpeg.
+        ends_so = counted_all or container.format.name == "mpjpeg" or (declared_end and not container.size)
+        if self._failure and not ends_so:
+            raise self._failure
+        if self._decoder.damaged:
+            raise InputError("cut off or damaged: some frames could not be decoded")
 
 
 def _declared_end(container: InputContainer, stream: av.VideoStream) -> float:

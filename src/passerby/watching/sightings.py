@@ -1,5 +1,6 @@
 """Stretches of time in which somebody is in view."""
 
+import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ from passerby.watching.observation import Observation
 
 SHORTEST_SECONDS = 0.3  # of frames with people; less is a flicker of the detector
 STEADY_SECONDS = 0.5  # a number of people is the median over this long, so that a stray box adds nobody
+LONGEST_CONFIRMING = 0.5  # seconds; a track shows from its second frame, so a sighting starts a frame earlier
 CUT_OFF_WORTH = 0.5  # of someone whom the frame's edge cuts off, in choosing the best moment
 
 
@@ -43,7 +45,7 @@ class Sightings:
         self._zones, self._size = tuple(zones), size
         self._open: Sighting | None = None
         self._counts: deque[tuple[float, int]] = deque()
-        self._seconds_seen = 0.0
+        self._seconds_seen, self._previous_time = 0.0, -math.inf
 
     @property
     def current(self) -> Sighting | None:
@@ -59,6 +61,7 @@ class Sightings:
         ended = self.finish() if self._open and time - self._open.end > LOST_SECONDS else []
         if len(people := in_zones(seen.people, frame, self._zones, self._size)):
             self._extend(replace(seen, people=people), time)
+        self._previous_time = time
         return ended
 
     def finish(self) -> list[Sighting]:
@@ -70,7 +73,8 @@ class Sightings:
 
     def _extend(self, seen: Observation, time: float) -> None:
         end = time + seen.frame.period
-        so_far = self._open or Sighting(time, time, 0, seen)
+        start = self._previous_time if time - self._previous_time < LONGEST_CONFIRMING else time
+        so_far = self._open or Sighting(start, time, 0, seen)
         self._seconds_seen += min(end - so_far.end, max(seen.frame.period, SHORTEST_SECONDS / 2))
         self._counts.append((time, len(seen.people)))
         while self._counts[0][0] < time - STEADY_SECONDS:

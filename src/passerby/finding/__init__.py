@@ -1,0 +1,1 @@
+"""Searching recordings for the times at which people appear."""
