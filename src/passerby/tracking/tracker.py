@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from passerby import boxes
 from passerby.detections import Detections
 from passerby.errors import InputError
+from passerby.tracking.cues import Cues, blended, likeness_of_colours
 from passerby.tracking.motion import MEASUREMENT_NOISE, Motion
 from passerby.tracking.trial import FAINT_SHARE, Trial
 
@@ -21,8 +23,9 @@ MOST_SPEED_GAP = 0.5  # body heights a second
 LEAST_OVERLAP, NEARNESS_WEIGHT = 0.3, 0.5
 LEAST_DOUBTFUL_NEARNESS = 0.7
 MOST_DEVIATIONS = 5.5
-LEAST_MOVING_OVERLAP = 0.4
+LEAST_MOVING_OVERLAP = 0.35
 MOST_NESTED = 0.75  # a box with more than this share inside someone else's is a part of them
+MOST_SHARED = 0.2  # of a box, with other people's, if its colours are to be remembered
 NOBODY = Detections(track_ids=np.empty(0, np.int64))
 
 
@@ -30,6 +33,7 @@ NOBODY = Detections(track_ids=np.empty(0, np.int64))
 class _Track:
     motion: Motion
     trial: Trial
+    colours: np.ndarray
     last_seen: float
     id: int = 0  # until confirmed
     covered_at: float = -math.inf  # when they were last thought to be behind someone
@@ -73,14 +77,11 @@ class Tracker:
         ids = np.array([track.id for track in self._tracks])
         return Detections(_boxes(self._tracks, time - (self._time or 0.0)), np.zeros(len(ids)), ids)
 
-    def update(self, people: Detections, time: float | None, moving: np.ndarray | None = None) -> Detections:
-        """The boxes that belong to a track, with its id. `time` is the frame's, in seconds.
-
-        moving: which boxes differ from a fixed camera's background. Those count for more when they are doubtful.
-        """
+    def update(self, people: Detections, time: float | None, cues: Cues | None = None) -> Detections:
+        """The boxes that belong to a track, with its id. `time` is the frame's, in seconds."""
         if time is None:
             raise InputError("tracking needs each frame's time: give the frame rate (--fps)")
-        moving = np.zeros(len(people), bool) if moving is None else moving
+        cues = cues or Cues.none_for(len(people))
         elapsed = 0.0 if self._time is None else max(0.0, time - self._time)
         self._tracks = [track for track in self._tracks if not track.is_lost(time)]
         for track in self._tracks:
@@ -89,21 +90,21 @@ class Tracker:
         confident = np.flatnonzero(people.scores >= self.threshold).tolist()
         doubtful = np.flatnonzero((people.scores < self.threshold) & (people.scores >= LOWEST_USEFUL_SCORE)).tolist()
         known, new = ([track for track in self._tracks if bool(track.id) == confirmed] for confirmed in (True, False))
-        matched = _assign(known, confident, _resemblance, people, 0.0)
-        matched |= _assign(known, doubtful, _nearness, people, LEAST_DOUBTFUL_NEARNESS)
-        faint = [index for index in doubtful if moving[index]]
-        matched |= _assign(known, faint, _overlap, people, LEAST_MOVING_OVERLAP)
-        matched |= _assign(new, confident, _nearness, people, 0.0)
-        matched |= _assign(new, faint, _nearness, people, LEAST_DOUBTFUL_NEARNESS)
+        assign = partial(_assign, people, cues)
+        matched = assign(known, confident, _resemblance, 0.0)
+        matched |= assign(known, doubtful, _nearness, LEAST_DOUBTFUL_NEARNESS)
+        faint = [index for index in doubtful if cues.moving[index]]
+        matched |= assign(known, faint, _overlap, LEAST_MOVING_OVERLAP)
+        matched |= assign(new, confident, _nearness, 0.0)
+        matched |= assign(new, faint, _nearness, LEAST_DOUBTFUL_NEARNESS)
 
-        for index, track in matched.items():
-            track.motion.correct(people.xyxy[index])
-            track.last_seen = time
+        _correct(matched, people, cues, time)
         _follow_companions(known, list(matched.values()), time)
         faint = [index for index in faint if people.scores[index] >= FAINT_SHARE * self.threshold]
         for index in _not_parts(confident + faint, list(matched), people):
             motion = Motion(people.xyxy[index])
-            matched[index] = _Track(motion, Trial(self.threshold, motion.centre, time, moving=moving[index]), time)
+            trial = Trial(self.threshold, motion.centre, time, moving=cues.moving[index])
+            matched[index] = _Track(motion, trial, cues.colours[index], time)
         for index, track in matched.items():
             self._try(track, people.scores[index], time)
         on_trial = [track for track in new if track.trial.goes_on_unseen(time)]
@@ -117,6 +118,16 @@ class Tracker:
         if not track.id and (track.trial.passed_with(score, motion.centre, motion.height, time) or self._time is None):
             self._last_id += 1
             track.id = self._last_id
+
+
+def _correct(matched: dict[int, _Track], people: Detections, cues: Cues, time: float) -> None:
+    xyxy = people.xyxy[list(matched)]
+    covered = boxes.shares_inside(xyxy, xyxy).sum(axis=1) - 1
+    for (index, track), share in zip(matched.items(), covered, strict=True):
+        track.motion.correct(people.xyxy[index])
+        track.last_seen = time
+        if share < MOST_SHARED:
+            track.colours = blended(track.colours, cues.colours[index])
 
 
 def _not_parts(free: list[int], taken: list[int], people: Detections) -> list[int]:
@@ -150,7 +161,7 @@ Likeness = Callable[[list[_Track], np.ndarray], np.ndarray]
 
 
 def _assign(
-    tracks: list[_Track], free: list[int], likeness: Likeness, people: Detections, least: float
+    people: Detections, cues: Cues, tracks: list[_Track], free: list[int], likeness: Likeness, least: float
 ) -> dict[int, _Track]:
     """The best pairs of a box and a track that are more alike than `least`. Both are removed from their lists."""
     if not tracks or not free:
@@ -158,6 +169,7 @@ def _assign(
     from scipy.optimize import linear_sum_assignment  # slow to import, and plain detection does without it
 
     gains = np.maximum(likeness(tracks, people.xyxy[free]) - least, 0) * people.scores[free]
+    gains *= likeness_of_colours([track.colours for track in tracks], cues.colours[free])
     rows, columns = linear_sum_assignment(gains, maximize=True)
     pairs = {free[column]: tracks[row] for row, column in zip(rows, columns, strict=True) if gains[row, column] > 0}
     for index, track in pairs.items():

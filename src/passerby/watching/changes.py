@@ -17,6 +17,7 @@ SILHOUETTE_CONTRAST = 28  # grey levels; most soft shadows have less
 NEIGHBOURS, GAPS = np.ones((3, 3), np.uint8), np.ones((5, 3), np.uint8)
 UPHEAVAL = 0.5  # when this share changes at once, the light has, and the background is learnt afresh
 BACKGROUND_SECONDS = 6.0  # in about this long, whatever is left in view becomes background
+BODY = (0.4, 0.74)  # of a box's width and height: the part that seldom shows background
 LEAST_NOVELTY = 0.4  # the share of a box's contrast that the background must fail to explain
 
 
@@ -36,7 +37,7 @@ class Changes:
         """people: the boxes of those who are tracked. They never become background."""
         pixels = frame.render(max(self._shape[0] / frame.width, self._shape[1] / frame.height))
         colours = cv2.blur(cv2.resize(pixels, self._shape), (3, 3))
-        before, self._grey = self._grey, cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY)
+        self._colours, before, self._grey = colours, self._grey, cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY)
         if self._time is None:
             self._reference, self._background, self._time = colours, self._grey.astype(np.float32), time
             before = self._grey
@@ -80,6 +81,12 @@ class Changes:
     def novel(self, xyxy: np.ndarray) -> np.ndarray:
         """Which boxes show something else than the background, in whatever light."""
         return np.array([_differs(self._grey[cells], self._background[cells]) for cells in self._cells(xyxy)], bool)
+
+    def colours(self, xyxy: np.ndarray) -> np.ndarray:
+        """(n, 9) the mean colours of the upper, middle and lower part of whoever is in each box."""
+        bodies = self._cells(boxes.from_centres(boxes.centres(xyxy), boxes.sizes(xyxy) * BODY))
+        bands = [cv2.resize(self._colours[cells], (1, 3), interpolation=cv2.INTER_AREA) for cells in bodies]
+        return np.array(bands, float).reshape(-1, 9)
 
     def _learn_background(self, seconds: float, people: np.ndarray) -> None:
         free = np.ones_like(self._grey)

@@ -11,6 +11,7 @@ from passerby.detections import Detections
 from passerby.detector import Detector
 from passerby.pipeline import Pipeline
 from passerby.sources.frame import Frame
+from passerby.tracking.cues import Cues
 from passerby.tracking.tracker import LOWEST_USEFUL_SCORE, NOBODY, Tracker
 from passerby.watching.attention import Attention, InAreas
 from passerby.watching.changes import Changes
@@ -37,7 +38,8 @@ class Lookout:
         self._stillness, self._fixtures = Stillness(self.tracker.threshold), Fixtures(detector.threshold)
         # Doubtful boxes keep tracks alive.
         self._detector = detector.with_settings(threshold=min(LOWEST_USEFUL_SCORE, detector.threshold), detail=detail)
-        self._attention = Attention(size, self._detector.pipeline.reach.min_height(*size, detector.min_height))
+        self._min_height = self._detector.pipeline.reach.min_height(*size, detector.min_height)
+        self._attention = Attention(size, self._min_height)
         self._changes, self._size, self._ignore = Changes(size), size, ignore
         self._checked_at = self._swept_at = -math.inf
 
@@ -53,7 +55,7 @@ class Lookout:
             return self._tracked(NOBODY, still, None, time) if self.tracker.following else NOBODY
         found = found_in(frame, self._detector.with_pipeline(pipeline), self._size, self._ignore)
         if self._changes.camera_moves:
-            return self._tracked(found, found, None, time)
+            return self._tracked(found, found, np.zeros(len(found), bool), time)
         found, novel = self._without_furniture(found)
         still = self._stillness.missed_by(found, time)
         outlined = self._outlined(Detections.concatenate([found, still]), time)
@@ -63,8 +65,9 @@ class Lookout:
         return people
 
     def _tracked(self, found: Detections, offered: Detections, moving: np.ndarray | None, time: float) -> Detections:
-        people = self.tracker.update(offered, time, moving)
-        self._stillness.remember(people, found, time)
+        cues = None if moving is None else Cues(moving, self._changes.colours(offered.xyxy))
+        people = self.tracker.update(offered, time, cues)
+        self._stillness.remember(people, self.tracker.hidden, found, time)
         return people
 
     def _plan(self, time: float) -> Pipeline | None:
@@ -93,7 +96,14 @@ class Lookout:
         kept[~novel] |= self._fixtures.believed(found[~novel])
         # The faintest boxes are also given for the empty place that someone has left.
         kept &= (found.scores >= FAINTEST_STILL) | (novel & (self._changes.shares_changed(found.xyxy) > 0))
-        return found[kept], novel[kept]
+        return self._tiny_newcomers_doubted(found, novel)[kept], novel[kept]
+
+    def _tiny_newcomers_doubted(self, found: Detections, novel: np.ndarray) -> Detections:
+        """A burnt-in clock's digits come and go, and can look like tiny people. So those must travel to get an id."""
+        tiny = novel & (boxes.longer_sides(found.xyxy) < self._min_height)
+        if tiny.any():
+            tiny &= boxes.best_overlaps(found.xyxy, self._stillness.xyxy) == 0
+        return Detections(found.xyxy, np.minimum(found.scores, np.where(tiny, 0.99 * self.tracker.threshold, 1)))
 
     def _outlined(self, found: Detections, time: float) -> Detections:
         """The silhouettes of tracked people whom the detector has just lost, as when they bend double."""

@@ -64,9 +64,10 @@ class Stillness:
         still = Detections(_boxes(stays), np.array([stay.score for stay in stays]))
         return still[boxes.best_overlaps(still.xyxy, found.xyxy) < SAME_PERSON] if stays and len(found) else still
 
-    def remember(self, people: Detections, found: Detections, time: float) -> None:
-        """people: those tracked in this frame. found: the boxes that the detector itself gave for it."""
-        fresh, stays = {xyxy.tobytes() for xyxy in found.xyxy}, {}
+    def remember(self, people: Detections, hidden: Detections, found: Detections, time: float) -> None:
+        """people, hidden: those tracked in this frame. found: the boxes that the detector itself gave for it."""
+        fresh = {xyxy.tobytes() for xyxy in found.xyxy}
+        stays = {track_id: self._stays[track_id] for _, _, track_id in hidden if track_id in self._stays}
         for xyxy, score, track_id in people:
             before, is_fresh = self._stays.get(track_id), xyxy.tobytes() in fresh
             if is_fresh and (score >= self._threshold or not before):
