@@ -1,7 +1,7 @@
 """The one type that every detector gives and everything else takes."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -80,3 +80,8 @@ class Detections:
             tracker_id=self.track_ids,
             data={"class_name": np.full(len(self), "person")},
         )
+
+
+def scaled(people: Detections, factors: tuple[float, float]) -> Detections:
+    """The people in a frame whose width and height are multiplied by these."""
+    return people if factors == (1, 1) else replace(people, xyxy=people.xyxy * np.tile(factors, 2))

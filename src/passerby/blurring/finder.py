@@ -11,10 +11,9 @@ from passerby.blurring.cover import Guesses, Look, cover
 from passerby.blurring.regions import OUTWARD, regions_of, whole_people
 from passerby.blurring.search import Search
 from passerby.blurring.threads import in_order
-from passerby.detections import Detections
+from passerby.detections import Detections, scaled
 from passerby.errors import InputError
 from passerby.sources.frame import Frame
-from passerby.watching.watcher import scaled
 
 TURNED_LOOKS_A_SECOND = 5  # whoever is not upright moves slowly, and their track covers the frames between
 

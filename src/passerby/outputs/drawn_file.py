@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import cv2
 
 from passerby.counting.counter import Event
+from passerby.detections import scaled
 from passerby.errors import InputError
 from passerby.outputs.drawing import draw, save_picture
 from passerby.outputs.overlay import Overlay
@@ -16,7 +17,6 @@ from passerby.outputs.ownership import Output, Receipt, State, is_folder
 from passerby.outputs.tree import Leaf, leaves_of, places
 from passerby.sources.frame import Frame
 from passerby.sources.pictures import HEIF_SUFFIXES, PICTURE_SUFFIXES
-from passerby.watching.lookout import scaled
 from passerby.watching.observation import Observation
 from passerby.watching.watcher import Watcher
 

@@ -3,10 +3,9 @@
 import cv2
 import numpy as np
 
-from passerby.detections import Detections
+from passerby.detections import Detections, scaled
 from passerby.outputs.drawing import colour_of, outline, stroke_width
 from passerby.watching.observation import Observation
-from passerby.watching.watcher import scaled
 
 JPEG_QUALITY = 80
 

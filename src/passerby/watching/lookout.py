@@ -7,7 +7,7 @@ import numpy as np
 
 from passerby import boxes
 from passerby.counting.shapes import Zone
-from passerby.detections import Detections
+from passerby.detections import Detections, scaled
 from passerby.detector import Detector
 from passerby.pipeline import Pipeline
 from passerby.sources.frame import Frame
@@ -120,11 +120,6 @@ class Lookout:
 def found_in(frame: Frame, detector: Detector, size: tuple[int, int], ignore: tuple[Zone, ...]) -> Detections:
     """The people outside the ignored areas, in pixels of a frame of this size."""
     return _outside(ignore, scaled(detector.detect(frame), (size[0] / frame.width, size[1] / frame.height)))
-
-
-def scaled(people: Detections, factors: tuple[float, float]) -> Detections:
-    """The people in a frame whose width and height are multiplied by these."""
-    return people if factors == (1, 1) else replace(people, xyxy=people.xyxy * np.tile(factors, 2))
 
 
 def _outside(zones: tuple[Zone, ...], people: Detections) -> Detections:

@@ -6,11 +6,12 @@ from typing import Any, Protocol
 
 from passerby.counting.counter import Counter, Event
 from passerby.counting.shapes import Line, Zone
+from passerby.detections import scaled
 from passerby.detector import Detector
 from passerby.errors import InputError
 from passerby.sources.frame import Frame
 from passerby.tracking.tracker import LOST_SECONDS, NOBODY
-from passerby.watching.lookout import Lookout, found_in, scaled
+from passerby.watching.lookout import Lookout, found_in
 from passerby.watching.observation import Observation
 
 COUNTING_DETAIL = 1.8  # over that of detection: a count needs people who walk together told apart
