@@ -1,10 +1,9 @@
-"""Video: throughput, memory, counting error and lag.
+"""Video: throughput, memory and lag.
 
 With a git revision as its argument, it instead compares each path's processor time with that revision's.
 """
 
 import itertools
-import json
 import os
 import resource
 import socket
@@ -22,12 +21,10 @@ import numpy as np
 from common import COMMAND, DATA, load_peer, median_seconds, photo, print_table, run
 
 import passerby
-from passerby.parsing.tables import number_table
 
 ROOT = Path(__file__).resolve().parents[1]
 VIDEO = DATA / "mot/MOT16-09/video.mp4"
 PETS = DATA / "mot/PETS09-S2L1"
-LINES = [(x, 0, x, 576) for x in (200, 300, 384, 500, 600)] + [(0, y, 768, y) for y in (250, 320)]
 
 
 def decode(each):
@@ -137,27 +134,6 @@ def lag(fps=100, seconds=12):
     )
 
 
-def annotated_crossings(line):
-    """Every change of side by an annotated track's feet."""
-    truth, ins, outs = number_table(PETS / "gt/gt.txt", 6), 0, 0
-    for track in np.unique(truth[:, 1]):
-        left, top, width, height = truth[truth[:, 1] == track, 2:].T
-        past = left - 1 + width / 2 > line[0] if line[0] == line[2] else top - 1 + height < line[1]
-        ins, outs = ins + (past[1:] & ~past[:-1]).sum(), outs + (past[:-1] & ~past[1:]).sum()
-    return ins, outs
-
-
-def counting():
-    options = [word for line in LINES for word in ("--line", ",".join(map(str, line)))]
-    counted = np.array(
-        [(line["in"], line["out"]) for line in json.loads(run(*COMMAND, "count", PETS, *options, "--json")[0])["lines"]]
-    )
-    truth = np.array([annotated_crossings(line) for line in LINES])
-    print_table(["Line", "Annotated in, out", "Counted"], zip(LINES, truth.tolist(), counted.tolist(), strict=True))
-    errors = abs(counted - truth).sum()
-    print(f"\nPooled error: {errors} of {truth.sum()} = {errors / truth.sum():.1%}")
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         if sys.argv[1:]:
@@ -165,5 +141,4 @@ if __name__ == "__main__":
         else:
             throughput(Path(folder))
             memory(Path(folder))
-            counting()
             lag()
