@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from passerby import boxes
@@ -65,8 +66,10 @@ class NetworkVerifier:
         sizes = boxes.sizes(regions)
         finer = scene.finer(self.side / sizes.max(axis=1).min() / MOST_ENLARGEMENT)
         crops = cut(finer.pixels, regions * (finer.width / scene.width), self.side)
-        shown = crops[:, :, :: -1 if mirrored else 1, :: -1 if finer.bgr else 1]
-        answers = self.graph(shown, scene.threads)[:, 0, 0].astype(float)
+        rows = crops.reshape(-1, self.side, 3)  # OpenCV reorders pixels ten times as fast as NumPy
+        rows = cv2.cvtColor(rows, cv2.COLOR_BGR2RGB) if finer.bgr else rows
+        rows = cv2.flip(rows, 1) if mirrored else rows
+        answers = self.graph(rows.reshape(crops.shape), scene.threads)[:, 0, 0].astype(float)
         if mirrored:
             answers[:, 0] *= -1
         centres, shares = decode_in_crop(answers[:, :4])
