@@ -59,9 +59,6 @@ class Service:
         self._cleanup.close()
 
     def start(self) -> None:
-        self.tick()
-        if self._mqtt:
-            self._mqtt.start()
         turns = Turns(available_cores() + 1)  # the spare one fills a core while another waits for the GIL
         self._feeds = [Feed(camera, turns, self._stop) for camera in self.cameras.values()]
         for feed in self._feeds:
@@ -111,6 +108,9 @@ class Service:
             recorder = Recorder(name, store, self.calendar, self._tell, self._photograph)
             self.cameras[name] = Camera(name, settings, self.detector, recorder, self._show)
         cleanup.callback(self._stop_cameras)
+        self.tick()
+        if self._mqtt:
+            self._mqtt.start()
 
     def _stop_cameras(self) -> None:
         self._stop.set()
