@@ -20,9 +20,11 @@ from common import COMMAND, load_peer, print_table
 from paho.mqtt.client import CallbackAPIVersion, Client
 from serving import FPS, LINE, cameras_on, free_port, listening, mosquitto, processor_seconds, recording
 
-STREAMS = 6  # of each recording, out of step with each other; cameras share them
+STREAMS = 4  # of each recording, out of step with each other; cameras share them
 SETTLING_SECONDS = 5
-RUNS = (("busy", 24, False), ("busy", 24, True), ("empty", 60, True))  # the recording, cameras, and whether they count
+SCENES = ("porch", "busy", "empty")
+# The scene, the number of cameras, and whether they count.
+RUNS = (("porch", 24, True), ("busy", 24, False), ("busy", 24, True), ("empty", 60, True))
 
 
 def publish(name, address, delay, stop, starts):
@@ -51,7 +53,7 @@ def rtsp_server(folder):
         json.dumps(settings | {"rtspAddress": f"127.0.0.1:{port}", "paths": {"all_others": {}}})
     )
     base = f"rtsp://127.0.0.1:{port}"
-    streams = [(name, f"{base}/{name}{n}", 0.317 * n, stop, []) for name in ("busy", "empty") for n in range(STREAMS)]
+    streams = [(name, f"{base}/{name}{n}", 0.317 * n, stop, []) for name in SCENES for n in range(STREAMS)]
     streams.append(("visitor", f"{base}/visitor", 0, stop, appearances))
     publishers = [threading.Thread(target=publish, args=stream) for stream in streams]
     with listening(["mediamtx", "mediamtx.yml"], port, cwd=folder, env=os.environ | {"MTX_MOQ": "no"}):
@@ -108,7 +110,7 @@ def measure(command, port, seconds):
 
 
 def main(folder, seconds, share):
-    for name in ("busy", "empty", "visitor"):
+    for name in (*SCENES, "visitor"):
         recording(name)
     with ExitStack() as stack:
         (base, appearances), broker = stack.enter_context(rtsp_server(folder)), stack.enter_context(mosquitto(folder))
@@ -153,4 +155,4 @@ if __name__ == "__main__":
         plain_loop(*sys.argv[2:])
     with tempfile.TemporaryDirectory() as scratch:
         given = list(map(float, sys.argv[1:]))
-        main(Path(scratch), *given, *(22, 1)[len(given) :])
+        main(Path(scratch), *given, *(18, 1)[len(given) :])

@@ -73,18 +73,22 @@ def campus(count=200):
 
 
 def recording(name):
-    """`busy` is the campus; `empty` its median with a sensor's noise; `visitor` is busy for the first of 4 seconds."""
+    """`busy` is the campus, and `empty` its median with a sensor's noise. `visitor` is busy for the first of 4 seconds.
+    On `porch`, one person is always in view.
+    """
     if (path := BUILD / f"{name}.mp4").exists():
         return path
     BUILD.mkdir(parents=True, exist_ok=True)
     pictures, random = campus(795), np.random.default_rng(0)
     busy, median = pictures[:200], np.median(pictures[::25], axis=0)
     empty = [(median + random.normal(0, 3, (HEIGHT, WIDTH, 1))).clip(0, 255).astype(np.uint8) for _ in range(40)]
+    porch = [frame.pixels for frame in islice(passerby.frames(DATA / "cameras/clips/porch.mp4"), 60, 330, 3)]
+    clips = {"busy": busy, "empty": empty, "visitor": busy[:10] + empty[:30], "porch": porch + porch[-2:0:-1]}
     with av.open(draft := path.with_suffix(".draft"), "w", "mp4") as output:
         settings = {"preset": "veryfast", "bf": "0", "g": "20", "sc_threshold": "0", "maxrate": "600k", "bufsize": "1M"}
         stream = output.add_stream("libx264", FPS, settings)
         stream.codec_context.width, stream.codec_context.height, stream.codec_context.bit_rate = WIDTH, HEIGHT, 500_000
-        for pixels in {"busy": busy, "empty": empty, "visitor": busy[:10] + empty[:30]}[name]:
+        for pixels in clips[name]:
             output.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
         output.mux(stream.encode(None))
     return draft.replace(path)

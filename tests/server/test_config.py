@@ -1,5 +1,6 @@
 import re
 import tomllib
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -47,6 +48,16 @@ def test_a_mistake_is_named_by_its_key_and_shows_no_password(tmp_path, text, nam
         read_config(write_config(tmp_path, text))
     assert named in str(refusal.value)
     assert "hunter2" not in str(refusal.value)
+
+
+def test_the_manuals_examples_are_valid(tmp_path, monkeypatch, clip):
+    text = "".join(
+        re.findall(r"```toml\n(.*?)```", (Path(__file__).parents[2] / "docs/serve.md").read_text(), re.DOTALL)
+    )
+    for name in re.findall(r"\$\{(\w+)\}", text):
+        monkeypatch.setenv(name, "secret")
+    config = read_config(write_config(tmp_path, text, clip))
+    assert (len(config.cameras), config.mqtt.password, config.snapshots.enabled) == (2, "secret", True)
 
 
 def test_a_variable_is_escaped_only_as_an_address_needs(tmp_path, monkeypatch):

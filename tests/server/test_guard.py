@@ -1,9 +1,12 @@
+from contextlib import closing
+from http.client import HTTPConnection
+
 import pytest
 from deepstack.core import DeepstackException, DeepstackObject
 from server.serving import DOOR, TOKEN, serving, until, write_config
 from support import invoke
 
-from passerby.server import api, pages
+from passerby.server import api, guard, pages
 
 LINE = {"kind": "lines", "name": "new", "points": [[1, 1], [99, 99]]}
 GUARDED = [
@@ -61,6 +64,24 @@ def test_a_foreign_host_is_refused(local, locked, host):
 def test_its_own_names_are_served(local, locked):
     assert [local.get("/", {"Host": host}).status_code for host in ("localhost:1", "[::1]:1")] == [200, 200]
     assert locked.get("/health", {"Host": "Door.example"}).ok
+
+
+def test_a_recorder_with_the_token_may_use_any_name_but_not_one_without(local, locked, photo):
+    request = {"headers": {"Host": "host.docker.internal"}, "files": {"image": photo.read_bytes()}}
+    statuses = [server.post("/v1/vision/detection", data={"api_key": TOKEN}, **request) for server in (local, locked)]
+    assert [answer.status_code for answer in statuses] == [403, 200]
+
+
+def test_requests_that_never_finish_are_limited_in_number_and_then_dropped(local, monkeypatch):
+    monkeypatch.setattr(guard, "MOST_AT_ONCE", 1)
+    monkeypatch.setattr(guard, "UPLOAD_SECONDS", 2)
+    with closing(HTTPConnection("127.0.0.1", local.port, timeout=60)) as stalled:
+        headers = {"Content-Length": "9", "Content-Type": "application/json"}
+        stalled.request("POST", "/api/places?camera=door", headers=headers)
+        until(lambda: local.get("/api/status").status_code == 503)
+        assert local.get("/health").ok
+        assert stalled.getresponse().status == 408
+    until(lambda: local.get("/api/status").ok)
 
 
 @pytest.mark.parametrize(

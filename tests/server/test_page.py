@@ -146,7 +146,6 @@ def test_cameras_are_live_with_boxes_and_places_are_drawn_with_the_mouse(visit, 
 
     expect(page.locator("#sightings li").first).to_contain_text("people")
     snapshot = page.locator("#sightings img").last
-    snapshot.scroll_into_view_if_needed()
     expect(snapshot).to_have_js_property("naturalWidth", 320)
     heat = np.asarray(
         Image.open(io.BytesIO(page.request.get(server.url + page.evaluate("'/api/heat.jpg' + location.search")).body()))

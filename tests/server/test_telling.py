@@ -77,10 +77,10 @@ def test_home_assistant_discovers_a_camera_also_after_the_broker_restarts(tmp_pa
         person = next(entity for entity in broker.entities().values() if entity["name"] == "Person")
         wait_until(lambda: broker.latest[person["availability"][1]["topic"]] == "offline")
         for topic, states in (
-            (person["state_topic"], ["OFF", "ON", "OFF"]),
-            (person["availability"][1]["topic"], ["offline", "online", "offline"]),
+            (person["state_topic"], ["ON", "OFF"]),
+            (person["availability"][1]["topic"], ["online", "offline"]),
         ):
-            assert [payload for on, payload in broker.messages if on == topic][-2:] == states[-2:]
+            assert [payload for on, payload in broker.messages if on == topic][-2:] == states
 
         broker.kill()
         until(lambda: server.get("/health").json()["troubles"])

@@ -35,7 +35,7 @@ def application(service: Service, access: Access) -> ASGIApp:
 async def _refuse(request: Request, error: Exception) -> Response:
     headers = None
     if isinstance(error, HTTPException):
-        status, reason, headers = error.status_code, error.detail, dict(error.headers or {})
+        status, reason, headers = error.status_code, error.detail, error.headers
     else:
         known = ((status, str(error)) for kind, status in STATUSES.items() if isinstance(error, kind))
         status, reason = next(known, (500, "an internal error, which the log describes"))

@@ -149,7 +149,10 @@ FilePath = Annotated[Text, AfterValidator(_beside_the_file)]
 Certificate = Annotated[FilePath, AfterValidator(_existing_file)]
 Name = Annotated[str, AfterValidator(_name)]
 HostName = Annotated[
-    Text, _matching(r"[\w.-]+|[0-9a-fA-F:]*:[0-9a-fA-F:]*:[0-9a-fA-F:.]*", "give only the host's name")
+    Text,
+    _matching(
+        r"[\w-]{1,63}(\.[\w-]{1,63})*\.?|[0-9a-fA-F:]*:[0-9a-fA-F:]*:[0-9a-fA-F:.]*", "give only the host's name"
+    ),
 ]
 Topic = Annotated[str, _matching(r"[\w-]+(/[\w-]+)*", "a topic has only letters, digits, _, - and /")]
 HeaderName = Annotated[str, _matching(r"[A-Za-z0-9_-]+", "it is no header's name")]
@@ -282,7 +285,7 @@ def mistakes(error: ValidationError) -> str:
 
 
 def _mistake(error: ErrorDetails) -> str:
-    not_a_table = "it must be a table of names, written with single brackets"
+    not_a_table = "it must be a table with a name for each entry, and not a list or a single value"
     reasons = {
         "extra_forbidden": "there is no such key here",
         "missing": "it is missing",

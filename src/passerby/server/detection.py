@@ -17,14 +17,14 @@ from passerby.detections import Detections
 from passerby.detector import Detector
 from passerby.scene import available_cores
 from passerby.server.config import DetectionConfig
-from passerby.server.guard import Access
+from passerby.server.guard import Access, busy
+from passerby.server.trouble import Trouble
 from passerby.sources.frame import Frame
 from passerby.sources.pictures import open_picture
 
 DEFAULT_CONFIDENCE = 0.4  # Frigate sends none, reads down to this, and then applies its own thresholds
 MOST_PIXELS = 40_000_000
-MOST_UPLOADING, MOST_WAITING = 64, 16
-UPLOAD_SECONDS, LONGEST_WAIT = 15.0, 2.0
+MOST_WAITING, LONGEST_WAIT = 16, 2.0  # pictures, and seconds
 # Pillow knows many more formats, some by running other programs.
 JPEG_PNG_BMP_OR_WEBP = re.compile(rb"\xff\xd8\xff|\x89PNG|BM|RIFF....WEBP", re.DOTALL)
 
@@ -35,21 +35,13 @@ class Detection:
         workers = available_cores() + 1  # the spare one fills a core while another waits for the GIL
         self._pool = ThreadPoolExecutor(workers, "detection")
         self._most_accepted = workers + MOST_WAITING
-        self._uploading = self._accepted = 0
+        self._accepted = 0
+        self._wrong_key = Trouble("Detection")  # Frigate shows no refusal, so the log must
 
     async def answer(self, request: Request) -> Response:
-        if self._uploading >= MOST_UPLOADING or self._accepted >= self._most_accepted:
-            raise _busy()
-        self._uploading += 1
-        try:
-            async with asyncio.timeout(UPLOAD_SECONDS):
-                content, least = await self._read(request)
-        except TimeoutError:
-            raise HTTPException(408, f"the upload took over {UPLOAD_SECONDS:g} seconds") from None
-        finally:
-            self._uploading -= 1
-        if self._accepted >= self._most_accepted:
-            raise _busy()
+        self._refuse_if_full()
+        content, least = await self._read(request)
+        self._refuse_if_full()
         self._accepted += 1
         try:
             people = await asyncio.wrap_future(self._pool.submit(self._detect, content, time.monotonic()))
@@ -57,11 +49,16 @@ class Detection:
             self._accepted -= 1
         return JSONResponse({"success": True, "predictions": _predictions(people, least)[: self._config.most_people]})
 
+    def _refuse_if_full(self) -> None:
+        if self._accepted >= self._most_accepted:
+            raise busy()
+
     async def _read(self, request: Request) -> tuple[bytes, float]:
         """The picture's bytes, and the lowest confidence wanted."""
         async with request.form(max_files=4, max_fields=16) as form:
             access = self._access
-            if self._config.needs_token and not (access.is_token(form.get("api_key")) or access.admits(request)):
+            if access.guards_detection and not (access.is_token(form.get("api_key")) or access.admits(request)):
+                self._wrong_key.report("refusing requests whose api_key is not the token")
                 raise HTTPException(401, "api_key must be the server's token")
             if not isinstance(image := form.get("image"), UploadFile):
                 raise HTTPException(400, "send the picture as the file `image` of a multipart form")
@@ -69,17 +66,13 @@ class Detection:
 
     def _detect(self, content: bytes, accepted_at: float) -> Detections:
         if time.monotonic() - accepted_at > LONGEST_WAIT:
-            raise _busy()
+            raise busy()
         if not JPEG_PNG_BMP_OR_WEBP.match(content):
             raise HTTPException(400, "the image must be a JPEG, PNG, BMP or WebP")
         render, size = open_picture(content)
         if size[0] * size[1] > MOST_PIXELS:
             raise HTTPException(413, f"{size[0]} x {size[1]} exceeds the limit of {MOST_PIXELS} pixels")
         return self._detector.detect(Frame("image", 0, None, *size, render))
-
-
-def _busy() -> HTTPException:
-    return HTTPException(503, "too many requests at once", {"Retry-After": "1"})
 
 
 def _confidence(field: Any) -> float:

@@ -23,10 +23,12 @@ LONGEST_SKIP = 1.0  # seconds of a file; one that cannot even be decoded in time
 
 
 class Feed(threading.Thread):
+    """is_done: whether it has played a video that does not loop."""
+
     def __init__(self, camera: Camera, turns: Turns, stop: threading.Event) -> None:
         super().__init__(name=f"camera {camera.name}", daemon=True)
         self.camera, self._turns, self._stopping = camera, turns, stop
-        self._wait, self.is_done = FIRST_WAIT, False
+        self._wait, self._was_live, self.is_done = FIRST_WAIT, False, False
 
     def run(self) -> None:
         while not self._stopping.is_set():
@@ -54,6 +56,9 @@ class Feed(threading.Thread):
         frame, dropped = None, 0
         with closing(self._frames()) as source:
             for frame in paced(source, self._stopping):
+                if self._was_live and not frame.live:  # a broadcast's recording, whose people were counted already
+                    raise InputError("the stream ended")
+                self._was_live = frame.live
                 with self._turns:
                     if self._stopping.is_set():
                         break
@@ -61,7 +66,10 @@ class Feed(threading.Thread):
                 dropped = frame.dropped
                 if (frame.time or 0) > LONGEST_WAIT:
                     self._wait = FIRST_WAIT
-        return frame is not None and not frame.live
+        is_stored = frame is not None and not frame.live
+        if frame and is_stored and frame.index == 0 and not self._stopping.is_set():
+            raise InputError("it gives a single picture, and no video")
+        return is_stored
 
     def _frames(self) -> Generator[Frame, None, None]:
         config = self.camera.config

@@ -1,8 +1,12 @@
 """Who may ask what: the checks that every request passes, and the headers that every answer gets."""
 
+import asyncio
 import hmac
 import ipaddress
 import socket
+import time
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import urlencode, urlsplit
 
@@ -18,6 +22,8 @@ DETECTION_PATH = "/v1/vision/detection"
 PAGES = ("/", "/camera", "/login")
 OPEN_PATHS = ("/health", "/login", DETECTION_PATH)  # the last finds its token in the form
 MOST_UPLOAD_BYTES, MOST_OTHER_BYTES = 20 * 2**20, 2**16
+UPLOAD_SECONDS = 15.0
+MOST_AT_ONCE = 64  # requests of each sort: for detection, and all others but `/health`
 CONTENT_POLICY = (
     b"default-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
@@ -31,17 +37,24 @@ ANSWER_HEADERS = [
 ]
 
 
-def failure(status: int, error: str, headers: dict[str, str] | None = None) -> Response:
+def failure(status: int, error: str, headers: Mapping[str, str] | None = None) -> Response:
     """Every refusal has the form that the recorders' interface gives it."""
     return JSONResponse({"success": False, "error": error}, status, headers)
 
 
+def busy() -> HTTPException:
+    return HTTPException(503, "too many requests at once", {"Retry-After": "1"})
+
+
 @dataclass(frozen=True)
 class Access:
-    """names: the host names, besides addresses, that the server answers to."""
+    """names: the host names, besides addresses, that the server answers to.
+    guards_detection: whether recorders must send the token.
+    """
 
     token: str | None
     names: frozenset[str]
+    guards_detection: bool
 
     @classmethod
     def of(cls, config: Config, host: str, address: str) -> "Access":
@@ -56,7 +69,9 @@ class Access:
                 f"{cause} lets other computers in, so it needs a token: set the environment variable {TOKEN_VARIABLE},"
                 " or the key `token` in the file"
             )
-        return cls(config.token, frozenset(name.lower() for name in names))
+        return cls(
+            config.token, frozenset(name.lower() for name in names), bool(config.token) and config.detection.needs_token
+        )
 
     def knows_host(self, header: str) -> bool:
         """Another site can point its own name at this computer, but it cannot pose as an address."""
@@ -85,6 +100,7 @@ class Access:
 class Guard:
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app, self._access = app, access
+        self._under_way = Counter[bool]()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -92,13 +108,21 @@ class Guard:
                 message["headers"] = [*message["headers"], *ANSWER_HEADERS]
             await send(message)
 
-        limit = MOST_UPLOAD_BYTES if scope["path"] == DETECTION_PATH else MOST_OTHER_BYTES
-        app = self._refusal(Request(scope), limit) or self._app
-        await app(scope, _limited(receive, limit), send_with_headers)
+        is_detection = scope["path"] == DETECTION_PATH
+        limit = MOST_UPLOAD_BYTES if is_detection else MOST_OTHER_BYTES
+        if refusal := self._refusal(Request(scope), limit):
+            return await refusal(scope, receive, send_with_headers)
+        self._under_way[is_detection] += 1
+        try:
+            await self._app(scope, _limited(receive, limit), send_with_headers)
+        finally:
+            self._under_way[is_detection] -= 1
 
     def _refusal(self, request: Request, limit: int) -> Response | None:
         path, access = request.scope["path"], self._access
-        if not access.knows_host(request.headers.get("host", "")):
+        # A recorder in a container has its own name for this computer, and proves itself by the token.
+        any_host_will_do = path == DETECTION_PATH and access.guards_detection
+        if not (any_host_will_do or access.knows_host(request.headers.get("host", ""))):
             return failure(403, "this server does not go by that name; use its address, or add the name to `hosts`")
         if _is_from_another_site(request):
             return failure(403, "another site may not use this server")
@@ -108,6 +132,8 @@ class Guard:
             return failure(401, "the token is missing or wrong", {"WWW-Authenticate": "Bearer"})
         if int(request.headers.get("content-length", 0)) > limit:
             return failure(413, _too_large(limit))
+        if path != "/health" and self._under_way[path == DETECTION_PATH] >= MOST_AT_ONCE:
+            return failure(503, busy().detail, busy().headers)
         return None
 
 
@@ -118,16 +144,21 @@ def _is_from_another_site(request: Request) -> bool:
         is_link = request.method == "GET" and headers.get("sec-fetch-dest") == "document"
         return site not in ("same-origin", "none") and not (is_link and request.scope["path"] in PAGES)
     # Over plain HTTP to another computer, browsers send only this.
-    return "origin" in headers and headers["origin"].partition("://")[2].lower() != headers["host"].lower()
+    return "origin" in headers and headers["origin"].partition("://")[2].lower() != headers.get("host", "").lower()
 
 
 def _limited(receive: Receive, limit: int) -> Receive:
-    """For a body that did not declare its length."""
-    total = 0
+    """A body may not declare its length, or may never finish."""
+    total, is_whole, deadline = 0, False, time.monotonic() + UPLOAD_SECONDS
 
     async def counted() -> Message:
-        nonlocal total
-        message = await receive()
+        nonlocal total, is_whole
+        try:
+            async with asyncio.timeout(None if is_whole else deadline - time.monotonic()):
+                message = await receive()
+        except TimeoutError:
+            raise HTTPException(408, f"the request took over {UPLOAD_SECONDS:g} seconds to arrive") from None
+        is_whole = not message.get("more_body")
         total += len(message.get("body", b""))
         if total > limit:
             raise HTTPException(413, _too_large(limit))

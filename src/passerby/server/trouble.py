@@ -6,7 +6,7 @@ from passerby.progress import inform, note
 class Trouble:
     """text: what is wrong now, or None. It is shown on the page, so it must hold no address."""
 
-    def __init__(self, subject: str, relief: str) -> None:
+    def __init__(self, subject: str, relief: str = "it works again") -> None:
         self._subject, self._relief = subject, relief
         self.text: str | None = None
 
