@@ -16,7 +16,7 @@ from passerby.server.detection import Detection
 from passerby.server.guard import DETECTION_PATH, PAGES, Access, Guard, failure
 from passerby.server.service import Service
 
-STATUSES: dict[type[Exception], int] = {OutputError: 500, InputError: 400, ClientDisconnect: 400, sqlite3.Error: 503}
+STATUSES: dict[type[Exception], int] = {OutputError: 500, InputError: 400, ClientDisconnect: 400}
 
 
 def application(service: Service, access: Access) -> ASGIApp:
@@ -27,7 +27,9 @@ def application(service: Service, access: Access) -> ASGIApp:
         *pages.ROUTES,
         Mount("/static", StaticFiles(packages=[("passerby.server", "static")])),
     ]
-    app = Starlette(routes=routes, exception_handlers=dict.fromkeys([HTTPException, Exception, *STATUSES], _refuse))
+    app = Starlette(
+        routes=routes, exception_handlers=dict.fromkeys([HTTPException, sqlite3.Error, Exception, *STATUSES], _refuse)
+    )
     app.state.service, app.state.access = service, access
     return Guard(app, access)
 
@@ -36,6 +38,8 @@ async def _refuse(request: Request, error: Exception) -> Response:
     headers = None
     if isinstance(error, HTTPException):
         status, reason, headers = error.status_code, error.detail, error.headers
+    elif isinstance(error, sqlite3.Error):
+        status, reason = 503, f"the database cannot be read at the moment ({error})"
     else:
         known = ((status, str(error)) for kind, status in STATUSES.items() if isinstance(error, kind))
         status, reason = next(known, (500, "an internal error, which the log describes"))
