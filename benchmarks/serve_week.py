@@ -30,7 +30,7 @@ from passerby.server.load import Turns
 from passerby.server.service import Service
 
 ZONE = [[400, 0], [640, 0], [640, 360], [400, 360]]
-FRAMES_AN_HOUR, KEY_FRAMES_APART = 40, 20
+FRAMES_AN_HOUR, KEY_FRAMES_APART = 30, 20
 START = datetime(2026, 3, 25, tzinfo=UTC)  # Europe's clocks go forward in this week
 
 

@@ -16,7 +16,9 @@ from passerby.outputs.drawing import save_picture
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # These need a camera, a cluster, a published dataset or minutes of training, so only their options are checked.
-ONLY_PARSED = re.compile(r"rtsp:|detect 0|--cluster|passerby train|INRIAPerson|Caltech|val_gt|camera\.npz|--provider")
+ONLY_PARSED = re.compile(
+    r"rtsp:|detect 0|--cluster|passerby (train|serve)|INRIAPerson|Caltech|val_gt|camera\.npz|--provider"
+)
 
 
 def blocks(page, language):

@@ -5,7 +5,6 @@ import numpy as np
 
 from passerby.detections import Detections, scaled
 from passerby.outputs.drawing import colour_of, outline, stroke_width
-from passerby.watching.lookout import scaled
 from passerby.watching.observation import Observation
 
 JPEG_QUALITY = 80
