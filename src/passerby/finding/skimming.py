@@ -34,7 +34,7 @@ def skim(reel: Reel, vigil: Vigil, threads: int) -> Iterator[Frame | Entry]:
     waiting: deque[Timed] = deque()
     last_key: Timed | None = None
     with ThreadPoolExecutor(threads, thread_name_prefix="passerby") as pool:
-        for timed, ahead in _with_glances(reel, vigil, pool, threads):
+        for timed, ahead in _with_glances(reel, pool, threads):
             waiting.append(timed)
             glance = ahead.result() if ahead else None
             if ahead:  # some encoders renew the picture a strip at a time, from one key frame to the next
@@ -54,13 +54,13 @@ def _needs_frames(vigil: Vigil, latest: Timed) -> bool:
 
 
 def _with_glances(
-    reel: Reel, vigil: Vigil, pool: ThreadPoolExecutor, threads: int
+    reel: Reel, pool: ThreadPoolExecutor, threads: int
 ) -> Iterator[tuple[Timed, Future[Glance | None] | None]]:
     """Each packet, and for a key frame the glance at it, which other threads have had time to prepare."""
 
     def prepare(key: Timed) -> Glance | None:
         frame = reel.key_frame(key)
-        return vigil.glance_at(frame) if frame else None
+        return Glance(frame) if frame else None
 
     queue: deque[tuple[Timed, Future[Glance | None] | None]] = deque()
     keys, size, last_key = 0, 0, -math.inf

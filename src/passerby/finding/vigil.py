@@ -8,7 +8,7 @@ from dataclasses import replace
 from passerby.counting.shapes import Zone
 from passerby.detector import Detector
 from passerby.errors import InputError
-from passerby.finding.suspicion import FAINT_SCORE, Glance, Suspicion
+from passerby.finding.suspicion import Glance, Suspicion
 from passerby.sources.frame import Frame
 from passerby.tracking.tracker import LOST_SECONDS
 from passerby.watching.observation import Observation
@@ -16,6 +16,7 @@ from passerby.watching.sightings import Sighting, Sightings, in_zones
 from passerby.watching.watcher import Watcher
 
 WATCH_MILLISECONDS, GLANCE_MILLISECONDS = 100, 500  # the frames that are on screen at multiples of these are taken
+SUSPICIOUS_SECONDS = 1.0  # how long it watches after a glance that gave reason to
 FRAMES_KEPT = 12  # to go back to: a little over two glances' worth
 SLOW_SECONDS = 0.45  # a frame that lasts this long is also judged by itself, since a track takes two to begin
 
@@ -28,7 +29,6 @@ class Vigil:
 
     def __init__(self, detector: Detector, zones: Sequence[Zone], ignore: Sequence[Zone]) -> None:
         self._detector, self._zones, self._ignore = detector, zones, ignore
-        self._eager = detector.with_settings(threshold=min(FAINT_SCORE, detector.threshold))
         self._size: tuple[int, int] | None = None
         self._unwatched: deque[Frame] = deque(maxlen=FRAMES_KEPT)
         self._time = self._glanced_at = self._watch_until = self.seen_until = -math.inf
@@ -36,9 +36,6 @@ class Vigil:
     @property
     def is_watching(self) -> bool:
         return self._time <= self._watch_until
-
-    def glance_at(self, frame: Frame) -> Glance:
-        return Glance(frame, self._eager)
 
     def add(self, frame: Frame) -> list[Sighting]:
         """The sightings that have ended."""
@@ -50,12 +47,12 @@ class Vigil:
             return []
         self._unwatched.append(replace(frame, period=max(frame.period, WATCH_MILLISECONDS / 1000), last=False))
         if frame.time > self._glanced_at and _is_on_screen_at_multiple(frame, GLANCE_MILLISECONDS):
-            self._judge(self.glance_at(frame))
+            self._judge(Glance(frame))
         ended = []
         while self.is_watching and self._unwatched:
             seen = self._watch(self._unwatched.popleft())
             if len(in_zones(seen.people, seen.frame, self._zones, size)):
-                self._watch_on_from((seen.time or 0.0) + seen.frame.period)
+                self._watch_on_to((seen.time or 0.0) + seen.frame.period + LOST_SECONDS)
             if len(seen.people):
                 self._suspicion.explain()
             ended += self._sightings.add(seen)
@@ -81,17 +78,17 @@ class Vigil:
                 raise InputError(f"{name} lies outside the frame, which is {size[0]} x {size[1]} pixels")
         self._watcher = Watcher(self._detector, ignore=self._ignore, size=size)
         self._untracked = Watcher(self._detector, ignore=self._ignore, size=size, track=False)
-        self._suspicion = Suspicion(self._detector.threshold, self._zones, self._ignore, size)
+        self._suspicion = Suspicion(self._detector, self._zones, self._ignore, size)
         self._sightings = Sightings(self._zones, size)
         return size
 
     def _judge(self, glance: Glance) -> None:
-        self._glanced_at, self.seen_until = glance.time, glance.time + glance.period
+        self._glanced_at, self.seen_until = glance.time, glance.time + glance.frame.period
         if self._suspicion.aroused_by(glance):
-            self._watch_on_from(self.seen_until)
+            self._watch_on_to(self.seen_until + SUSPICIOUS_SECONDS)
 
-    def _watch_on_from(self, time: float) -> None:
-        self._watch_until = max(self._watch_until, time + LOST_SECONDS)
+    def _watch_on_to(self, time: float) -> None:
+        self._watch_until = max(self._watch_until, time)
 
     def _watch(self, frame: Frame) -> Observation:
         seen = self._watcher.update(frame)

@@ -90,7 +90,9 @@ class Reel:
     def _spare_decoder(self) -> tuple[av.container.InputContainer, Decoder]:
         """Opening the file again gives a codec with every setting of the first."""
         container = self._cleanup.enter_context(av.open(self._path))
-        return container, Decoder(container, live=False, threads=1)
+        decoder = Decoder(container, live=False, threads=1)
+        decoder.stream.codec_context.options |= {"skip_loop_filter": "all"}  # no frame will be predicted from these
+        return container, decoder
 
     def _times_of_first_frame(self) -> tuple[float, float]:
         """Its stamp once decoded, and its packet's. Only decoding tells which packets before it show nothing."""
