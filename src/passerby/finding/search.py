@@ -148,6 +148,6 @@ def _thumbnail(best: Observation) -> str:
     picture.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
     canvas = np.array(picture)
     for xyxy in best.people.xyxy * (picture.width / best.frame.width):
-        outline(canvas, xyxy, colour_of(None), 1)
+        outline(canvas, xyxy, colour_of(None), 2)
     Image.fromarray(canvas).save(jpeg, "JPEG", quality=80)
     return base64.b64encode(jpeg.getvalue()).decode()
