@@ -1,7 +1,10 @@
 """Whoever is in view for 2 seconds is found, however the video is stored, and little of it is decoded."""
 
+import threading
+
 import numpy as np
 import pytest
+from support import json_lines
 from visits import record, spans, view, visited
 
 from passerby import InputError, Zone, find
@@ -86,6 +89,15 @@ def test_a_cut_off_file_gives_its_sightings_and_then_an_error(tmp_path):
     with pytest.raises(InputError, match=r"cut\.mkv: cut off at"):
         found.extend(find(tmp_path / "cut.mkv"))
     assert spans(found) == pytest.approx([1.1, 3.1], abs=0.3)
+
+
+def test_a_search_that_was_stopped_keeps_what_it_found_and_is_redone_on_resuming(tmp_path):
+    path, output, stop = record(tmp_path / "a.mp4", TWO_VISITS, 14), tmp_path / "found.jsonl", threading.Event()
+    for _ in find(path, output=output, stop=stop):
+        stop.set()
+    assert len(json_lines(output.read_text())) == 1
+    assert spans(find(path, output=output, resume=True)) == TRUTH
+    assert [line[key] for line in json_lines(output.read_text()) for key in ("start", "end")] == TRUTH
 
 
 def test_a_folder_of_slow_frames_is_searched_frame_by_frame(tmp_path):

@@ -60,7 +60,7 @@ class ClipFolder:
     def _cut(self, task: Task, sightings: list[Record]) -> None:
         video, output = video_file_of(Path(task.location)), self._output
         if video is None or "key_time" not in sightings[0]:
-            note(f"{task.name}: no clips can be cut from it without encoding")
+            note(f"{task.name}: clips are cut only from video files, so it gets none")
             return
         with ExitStack() as cleanup:
             with blaming(video, av.FFmpegError):

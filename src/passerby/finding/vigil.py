@@ -66,7 +66,7 @@ class Vigil:
         return not self.is_watching
 
     def finish(self, latest: float = math.inf) -> list[Sighting]:
-        """The sighting under way, if nobody has been seen for long enough before the `latest` frame to end it."""
+        """The sighting under way, if it has ended by the `latest` time that was searched."""
         current = self._size and self._sightings.current
         return self._sightings.finish() if current and latest - current.end > LOST_SECONDS else []
 
