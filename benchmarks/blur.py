@@ -20,6 +20,7 @@ from passerby.outputs.video_writer import VideoWriter
 SEQUENCE = DATA / "mot/MOT16-09"
 PEDESTRIAN, PEOPLE = 1, (1, 2, 7, 8, 12)  # MOT16's classes: also riders, people who stay, posters and reflections
 LEAST_VISIBLE = 0.5
+HEAD, LEGS = (1 / 4, 0, 3 / 4, 1 / 6), (0, 0.6, 1, 1)  # in shares of a person's box
 LEAST_COVERED = 0.9
 MOST_DETAIL_KEPT = 0.1
 NEAR = 0.1  # of a person's height: what lies further from every box is away from people
@@ -37,9 +38,8 @@ def window(box):
     return np.s_[top:bottom, left:right]
 
 
-def heads_of(people):
-    """The middle half of each box's top sixth."""
-    return np.tile(people[:, :2], 2) + np.tile(boxes.sizes(people), 2) * (1 / 4, 0, 3 / 4, 1 / 6)
+def parts_of(people, part):
+    return map(window, np.tile(people[:, :2], 2) + np.tile(boxes.sizes(people), 2) * part)
 
 
 def away_from(people, shape):
@@ -57,18 +57,20 @@ def on_sequence(folder, heads):
     """A head is hidden if it was covered, and the file that was written has lost its detail."""
     truth = np.loadtxt(SEQUENCE / "gt/gt.txt", delimiter=",")
     (copy,) = passerby.Blurrer(heads=heads).files(SEQUENCE / "video.mp4", folder / "copy.mp4")
-    hidden, spared, away = [], 0, 0
+    hidden, legs, spared, away = [], [], 0, 0
     for before, after, regions in zip(*map(passerby.frames, (copy.source, copy.path)), copy.regions, strict=True):
         rows = truth[(truth[:, 0] == before.index + 1) & np.isin(truth[:, 7], PEOPLE)]
         people, covered = boxes.from_xywh(rows[:, 2:6] - (1, 1, 0, 0)), mask_of(regions, before.pixels.shape)
-        for head in map(window, heads_of(people[(rows[:, 7] == PEDESTRIAN) & (rows[:, 8] >= LEAST_VISIBLE)])):
+        targets = people[(rows[:, 7] == PEDESTRIAN) & (rows[:, 8] >= LEAST_VISIBLE)]
+        legs += [covered[part].mean() for part in parts_of(targets, LEGS) if covered[part].size]
+        for head in parts_of(targets, HEAD):
             if covered[head].size:
                 kept = detail_kept(before.pixels[head], after.pixels[head])
                 hidden.append(covered[head].mean() >= LEAST_COVERED and kept <= MOST_DETAIL_KEPT)
         elsewhere = away_from(people, covered.shape)
         spared, away = spared + np.count_nonzero(elsewhere & ~covered), away + np.count_nonzero(elsewhere)
     figures = f"{100 * np.mean(hidden):.2f}", f"{hidden.count(False)} of {len(hidden)}", f"{100 * spared / away:.1f}"
-    return ["`blur --heads`" if heads else "`blur`", *figures]
+    return ["`blur --heads`" if heads else "`blur`", *figures, f"{100 * np.mean(legs):.0f}"]
 
 
 def on_camera(folder, camera):
@@ -113,7 +115,9 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         if "sequence" in options.parts:
             rows = [on_sequence(Path(name), heads) for heads in (False, True)]
-            print_table(["MOT16-09", "Heads hidden, %", "Missed", "Untouched away from people, %"], rows)
+            print_table(
+                ["MOT16-09", "Heads hidden, %", "Missed", "Untouched away from people, %", "Legs hidden, %"], rows
+            )
         if "cameras" in options.parts:
             rows = [on_camera(Path(name), camera) for camera in CAMERAS]
             print_table(["Still pictures", "People", "Hidden, %", "Untouched away from people, %"], rows)

@@ -16,9 +16,11 @@ from passerby.blurring.smearing import smear
 from passerby.blurring.threads import in_order
 from passerby.errors import InputError, OutputError
 from passerby.files import refuse_overwriting
+from passerby.model_file import Model
 from passerby.outputs.drawn_file import DRAWN_VIDEO_SUFFIXES
 from passerby.outputs.ownership import Output, is_folder, whole_receipt
 from passerby.outputs.tree import Leaf, places
+from passerby.pipeline import Pipeline
 from passerby.progress import inform
 from passerby.sources.kinds import is_live
 from passerby.sources.pictures import PICTURE_SUFFIXES, PictureLike, read_picture
@@ -46,13 +48,14 @@ class Blurrer:
 
     def __init__(
         self,
-        method: str | Path = METHOD,
+        method: str | Path | Model | Pipeline = METHOD,
         *,
         heads: bool = False,
         min_height: float | None = None,
         threshold: float = THRESHOLD,
     ) -> None:
-        self._method, self._finder = method, Finder(Search(method, min_height, threshold), heads)
+        self._model_file = method if isinstance(method, str | Path) else None
+        self._finder = Finder(Search(method, min_height, threshold), heads)
 
     def picture(self, picture: PictureLike) -> np.ndarray:
         """An upright RGB copy, with its people hidden."""
@@ -93,7 +96,7 @@ class Blurrer:
         if not tasks:
             return
         paths = _paths(target, [task.leaf for task in tasks], folder)
-        refuse_overwriting(paths, [self._method, *input_files([task.location for task in tasks])])
+        refuse_overwriting(paths, [self._model_file, *input_files([task.location for task in tasks])])
         with closing(Output(target, overwrite=overwrite, folder=folder)) as claimed:
             if claimed.is_stream:
                 raise OutputError(f"{target}: a copy appears only once it is whole, so it must be a file")

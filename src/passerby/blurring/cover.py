@@ -8,11 +8,13 @@ import numpy as np
 
 from passerby import boxes
 from passerby.blurring.regions import OUTWARD
+from passerby.blurring.search import best_scores_at
 from passerby.detections import Detections
 from passerby.merging import Merge
 from passerby.tracking.tracker import Tracker
 
-TRACK_THRESHOLD = 0.55
+ONE_BOX_EACH = Merge()
+TRACK_THRESHOLD, FAIR_SCORE = 0.55, 0.3
 PACE_SECONDS = 0.6  # a track's speed at one end is measured over this long
 # A track is drawn on beyond its ends for this many times as long as it was seen, within these seconds.
 REACH_FACTOR, SHORTEST_REACH, LONGEST_REACH = 3.0, 0.3, 1.5
@@ -47,21 +49,24 @@ class _Sighting(NamedTuple):
     xyxy: np.ndarray
 
 
-def cover(looks: Sequence[Look], times: np.ndarray) -> Guesses:
-    """Everywhere that someone may be, in order of frames. `times` are all frames', also of those not looked at."""
+def cover(looks: Sequence[Look], times: np.ndarray, threshold: float) -> Guesses:
+    """Everywhere that someone may be, in order of frames.
+
+    times: all frames', also of those not looked at.
+    threshold: the search's.
+    """
     parts = [
         Guesses(np.full(len(xyxy), look.frame), xyxy, np.zeros(len(xyxy)))
         for look in looks
         for xyxy in [look.candidates.xyxy[look.believed]]
     ]
-    follower = _Follower(looks, times)
-    for track in follower.tracks:
-        reach = float(np.clip(REACH_FACTOR * (track[-1].time - track[0].time), SHORTEST_REACH, LONGEST_REACH))
+    follower = _Follower(looks, times, max(threshold, TRACK_THRESHOLD))
+    for track in follower.tracks():
+        reach = min(max(REACH_FACTOR * (track[-1].time - track[0].time), SHORTEST_REACH), LONGEST_REACH)
         for direction in (-1, 1):
             track.reverse()
-            follower.extend(track, direction * reach)
-            parts.append(_beyond(track, direction * reach, times))
-        parts.append(_along(track, times))
+            follower.extend(track, direction, reach)
+        parts += [_beyond(track[::-1], -reach, times), _along(track, times), _beyond(track, reach, times)]
     frames, xyxy, doubts = (np.concatenate(column) for column in zip(*parts, strict=True))
     order = frames.argsort(kind="stable")
     return Guesses(frames[order], xyxy[order], doubts[order])
@@ -70,25 +75,35 @@ def cover(looks: Sequence[Look], times: np.ndarray) -> Guesses:
 class _Follower:
     """Tracks the clear boxes, and then follows each track outward from both its ends through faint ones."""
 
-    def __init__(self, looks: Sequence[Look], times: np.ndarray) -> None:
-        self._times = times[[look.frame for look in looks]].tolist()
-        self._people = [Merge()(look.candidates) for look in looks]
+    def __init__(self, looks: Sequence[Look], times: np.ndarray, threshold: float) -> None:
+        self._looks, self._times = looks, times[[look.frame for look in looks]].tolist()
+        self._people = [ONE_BOX_EACH(look.candidates) for look in looks]
         self._taken = [np.zeros(len(people), bool) for people in self._people]
-        tracker, tracks = Tracker(TRACK_THRESHOLD), defaultdict(list)
+        tracker, tracks = Tracker(threshold), defaultdict(list)
         for look, (people, time) in enumerate(zip(self._people, self._times, strict=True)):
             for person in tracker.update(people, time):
                 tracks[person.track_id].append(_Sighting(look, time, person.xyxy))
                 self._taken[look][boxes.overlaps(person.xyxy[None], people.xyxy).argmax()] = True
-        self.tracks = list(tracks.values())
+        self._clear_tracks = list(tracks.values())
 
-    def extend(self, steps: list[_Sighting], reach: float) -> None:
-        """Adds to the steps, which run backwards in time if `reach` is negative, until they meet another track."""
-        direction = 1 if reach > 0 else -1
+    def tracks(self) -> Iterator[list[_Sighting]]:
+        """The clear ones, and then one from each fair box that no track has been led through by then."""
+        yield from self._clear_tracks
+        for look, (people, taken) in enumerate(zip(self._people, self._taken, strict=True)):
+            _, candidates, believed = self._looks[look]
+            scores = best_scores_at(people.xyxy, candidates[believed], ONE_BOX_EACH.overlap)
+            for number in np.flatnonzero(scores >= FAIR_SCORE):
+                if not taken[number]:
+                    taken[number] = True
+                    yield [_Sighting(look, self._times[look], people.xyxy[number])]
+
+    def extend(self, steps: list[_Sighting], direction: int, reach: float) -> None:
+        """Adds to the steps, which run in this direction of time, until they meet another track."""
         velocity = _velocity(steps)
         for look in range(steps[-1].look + direction, len(self._times) if direction > 0 else -1, direction):
             last, candidates = steps[-1], self._people[look].xyxy
             elapsed, is_still = self._times[look] - last.time, _speed(velocity, last.xyxy) < MOST_STILL_SPEED
-            if abs(elapsed) > (LONGEST_WAIT if is_still and abs(reach) == LONGEST_REACH else abs(reach)):
+            if abs(elapsed) > (LONGEST_WAIT if is_still and reach == LONGEST_REACH else reach):
                 break
             expected = last.xyxy if is_still else last.xyxy + elapsed * velocity
             overlaps = boxes.overlaps(expected[None], candidates)[0]

@@ -9,7 +9,7 @@ import numpy as np
 
 from passerby.blurring.cover import Guesses, Look, cover
 from passerby.blurring.regions import OUTWARD, regions_of, whole_people
-from passerby.blurring.search import Search
+from passerby.blurring.search import RIVAL_OVERLAP, TURNED_THRESHOLD, Search, best_scores_at
 from passerby.blurring.threads import in_order
 from passerby.detections import Detections, scaled
 from passerby.errors import InputError
@@ -51,8 +51,8 @@ class Finder:
         return Looks(size, np.array(times), 1 / period, upright, turned)
 
     def in_frames(self, looks: Looks) -> list[np.ndarray]:
-        upright = _by_frame(cover(looks.upright, looks.times), looks, heads=self.heads)
-        turned = _by_frame(cover(looks.turned, looks.times), looks, heads=False)
+        upright = _by_frame(cover(looks.upright, looks.times, self.search.threshold), looks, heads=self.heads)
+        turned = _by_frame(cover(looks.turned, looks.times, self.search.threshold), looks, heads=False)
         return [np.vstack(both) for both in zip(upright, turned, strict=True)]
 
     def _look(
@@ -66,7 +66,9 @@ class Finder:
         if not also_turned:
             return frame.time or 0.0, upright, None
         turned = self.search.turned(frame.pixels, candidates)
-        return frame.time or 0.0, upright, Look(number, in_first_size(turned), np.ones(len(turned), bool))
+        # Now and then a walker scores as well upside down, so it takes a track to overrule a clear upright box.
+        unopposed = best_scores_at(turned.xyxy, candidates, RIVAL_OVERLAP) < TURNED_THRESHOLD
+        return frame.time or 0.0, upright, Look(number, in_first_size(turned), unopposed)
 
 
 def _jobs(frames: Iterable[Frame]) -> Iterator[tuple[int, Frame, bool]]:

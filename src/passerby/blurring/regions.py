@@ -9,7 +9,7 @@ OUTWARD = np.array([-1, -1, 1, 1])  # for each side of a box
 MARGIN_OF_SHORTER, MARGIN_OF_LONGER = 0.1, np.array([0.02, 0.06, 0.02, 0.01])  # most above, where the head is
 AT_EDGE = 0.02  # of a box's longer side: so near to the picture's edge, the person may go on beyond it
 # How far down a box the head may reach, by its width over its height. Only a slender box is of someone standing.
-ASPECTS, HEAD_DEPTHS = (0.4, 0.6, 0.8), (0.27, 0.5, 1.0)
+ASPECTS, HEAD_DEPTHS = (0.35, 0.6, 0.8), (0.32, 0.5, 1.0)
 CUT_WIDENING = 1.35  # a box without feet is nearer to being all head, so it is taken to be this much wider
 
 

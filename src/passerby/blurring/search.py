@@ -9,6 +9,9 @@ import numpy as np
 from passerby import boxes
 from passerby.detections import Detections
 from passerby.detector import Detector
+from passerby.model_file import Model
+from passerby.net.calibration import log_odds
+from passerby.pipeline import Pipeline
 
 METHOD, THRESHOLD = "net-large", 0.25
 # A false alarm costs as much as its box covers, so the threshold falls to this share for boxes that cover little.
@@ -18,8 +21,8 @@ FINE_DETAIL, FINE_HEIGHT = 1.7, 48  # the second look finds people of this many 
 BRIGHTENED = (255 * np.linspace(0, 1, 256) ** 0.55).astype(np.uint8)  # for that look, since shadows hide people
 TURNED_DETAIL, TURNED_SIDE = 0.5, 960
 TURNED_THRESHOLD = 0.65  # turned furniture passes for people, so this look must be surer
-SAME_PERSON = 0.5  # overlap
-TIE = 0.02  # scores so near each other leave it open which way up someone is
+RIVAL_OVERLAP = 0.3  # low, since a turned box often takes in a whole group
+TIE = 0.4  # log-odds so near each other leave it open which way up someone is
 TURNS = (cv2.ROTATE_90_COUNTERCLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_CLOCKWISE)
 
 
@@ -27,7 +30,10 @@ class Search:
     """Looks at a picture as it is, more finely in a bright mirror, and turned. Safe to share between threads."""
 
     def __init__(
-        self, method: str | Path = METHOD, min_height: float | None = None, threshold: float = THRESHOLD
+        self,
+        method: str | Path | Model | Pipeline = METHOD,
+        min_height: float | None = None,
+        threshold: float = THRESHOLD,
     ) -> None:
         detector = Detector(method, min_height=min_height, threshold=threshold, threads=1)
         self.threshold = threshold
@@ -50,8 +56,7 @@ class Search:
         small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
         found = Detections.concatenate(self._look_turned(small, quarters) for quarters in (1, 2, 3))
         found = Detections(found.xyxy / scale, found.scores)
-        rivals = (boxes.overlaps(found.xyxy, upright.xyxy) > SAME_PERSON) * upright.scores
-        return found[found.scores + TIE > rivals.max(axis=1, initial=0)]
+        return found[log_odds(found.scores) + TIE > log_odds(best_scores_at(found.xyxy, upright, RIVAL_OVERLAP))]
 
     def believes(self, candidates: Detections, size: tuple[int, int]) -> np.ndarray:
         """Which of them are hidden on their own evidence."""
@@ -65,3 +70,8 @@ class Search:
         for _ in range(quarters):  # a quarter turn back is a swap of x and y, and a mirror
             xyxy, height, width = boxes.mirrored(xyxy[:, [1, 0, 3, 2]], height), width, height
         return Detections(xyxy, found.scores)
+
+
+def best_scores_at(xyxy: np.ndarray, others: Detections, overlap: float) -> np.ndarray:
+    """For each box, the best score among the others that overlap it so much, or 0."""
+    return np.asarray(((boxes.overlaps(xyxy, others.xyxy) > overlap) * others.scores).max(axis=1, initial=0))

@@ -18,6 +18,7 @@ PCM = frozenset({"pcm_s16le", "pcm_s16be", "pcm_s24le", "pcm_s24be", "pcm_f32le"
 COPIED = {"mp4": COMMON | {"opus", "flac"}, "mov": COMMON | PCM, "matroska": COMMON | PCM | {"opus", "flac"}}
 AAC_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
 AAC_BITS_A_SAMPLE = 2
+AAC_SETTINGS = {"aac_coder": "twoloop"}  # the default of FFmpeg 9.1 can hang on a tone after silence
 MOST_JITTER = 0.5  # seconds; a clock that steps further back has started again
 
 
@@ -64,7 +65,9 @@ class _Track:
         else:
             rate = next((rate for rate in AAC_RATES if rate >= codec.sample_rate), AAC_RATES[-1])
             channels = codec.layout.nb_channels
-            self._stream = copy.add_stream("aac", rate, layout=f"{channels}c" if channels <= 6 else "stereo")
+            self._stream = copy.add_stream(
+                "aac", rate, AAC_SETTINGS, layout=f"{channels}c" if channels <= 6 else "stereo"
+            )
             self._stream.codec_context.bit_rate = AAC_BITS_A_SAMPLE * rate * self._stream.codec_context.channels
         if source.language:
             self._stream.metadata["language"] = source.language
