@@ -15,7 +15,7 @@ from passerby import frames
 from passerby.demo import Walker, street
 from passerby.server.config import read_config
 from passerby.server.editing import Edit
-from passerby.server.feed import paced
+from passerby.server.feed import Feed, paced
 from passerby.server.load import Turns
 from passerby.server.service import Service
 
@@ -97,6 +97,21 @@ def test_a_file_is_dropped_from_evenly_when_its_reader_is_slow_and_says_so(tmp_p
         assert set(np.diff(shown[2:-1])) == {3}
         assert (camera.status().overloaded, camera.status().dropped) == (True, 60 - len(shown))
     assert "door: dropping frames" in caplog.text
+
+
+def test_a_broadcast_that_has_become_a_recording_is_not_counted_again(tmp_path, clip, monkeypatch):
+    stop, openings = threading.Event(), [filmed(walking_frames(10), NOON), frames(clip), frames(clip)]
+
+    def next_opening(feed):
+        if len(openings) == 1:
+            stop.set()
+        return openings.pop(0)
+
+    monkeypatch.setattr(Feed, "_frames", next_opening)
+    with door(tmp_path, clip) as (_, camera):
+        Feed(camera, Turns(1), stop).run()
+        assert (camera.status().state, camera.status().reason) == ("down", "the stream ended")
+    assert stored_totals(tmp_path) == DOOR_TOTALS
 
 
 def test_turns_are_taken_in_order_even_by_the_greedy():

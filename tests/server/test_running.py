@@ -12,6 +12,8 @@ from server.serving import DOOR, DOOR_TOTALS, Client, query, serving, stored_tot
 from sources.test_live import PASSWORD, Camera, free_port
 from support import invoke, started
 
+from passerby.server.recorder import Recorder
+
 
 @contextmanager
 def command(path):
@@ -77,8 +79,6 @@ def test_a_camera_that_is_down_is_retried_disturbs_no_other_and_shows_no_passwor
 
 
 def test_a_bug_in_one_frame_is_logged_and_watching_goes_on(tmp_path, clip, monkeypatch, caplog):
-    from passerby.server.recorder import Recorder
-
     add, failures = Recorder.add, [ZeroDivisionError()]
 
     def add_or_fail(recorder, seen):

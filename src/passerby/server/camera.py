@@ -69,7 +69,7 @@ class Camera:
                 self._state, self._reason = "live", None
                 self._outage.clear()
             self._person = self._is_anybody_in(seen)
-            if not self._person:
+            if not (self._person or seen.looked):  # nothing stirs, so nobody is half in view either
                 self._latest_empty = seen
             self._occupancy = {zone.name: count for zone, count in zip(watcher.zones, seen.occupancy, strict=True)}
             if seen.events or before != (self._state, self._person, self.recorder.is_sighting):
@@ -110,7 +110,7 @@ class Camera:
         """Call this once a second."""
         with self._lock:
             silence = time.monotonic() - self._watched_at
-            if self._state == "live" and silence > self.config.timeout + LOST_SECONDS:
+            if self._state in ("starting", "live") and silence > self.config.timeout + LOST_SECONDS:
                 self.go_down("it sends no pictures")
             if self._state == "down" and silence > LOST_SECONDS:  # after a shorter break, people keep their tracks
                 self.rest()

@@ -3,6 +3,7 @@
 import json
 import socket
 import ssl
+import sys
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
@@ -45,7 +46,7 @@ class Mqtt:
         client.reconnect_delay_set(1, LONGEST_WAIT)
         client.max_queued_messages_set(MOST_WAITING_EVENTS)
         client.on_connect, client.on_disconnect, client.on_message = self._connected, self._disconnected, self._heard
-        client.on_connect_fail = lambda *_: self.trouble.report("the broker cannot be reached, and is being retried")
+        client.on_connect_fail = self._failed
         client.on_socket_open = _without_delay
         client.connect_async(config.host, config.port or (TLS_PORT if is_secure else PLAIN_PORT), KEEPALIVE_SECONDS)
 
@@ -93,6 +94,12 @@ class Mqtt:
             self._announce()
         filters = [f"{self._config.discovery}/status", *(topics.discoveries for topics in self._topics.values())]
         client.subscribe([(topic, 0) for topic in filters])
+
+    def _failed(self, *details: Any) -> None:
+        if isinstance(sys.exception(), ssl.SSLError):  # paho calls this while it handles the error
+            self.trouble.report("no secure connection; if the broker has its own certificate, give that as ca_file")
+        else:
+            self.trouble.report("the broker cannot be reached, and is being retried")
 
     def _disconnected(self, *details: Any) -> None:
         if self._is_connected or not self.trouble.text:
