@@ -82,6 +82,20 @@ def test_zones_choose_and_ignored_areas_drop(tmp_path):
         list(find(path, zones=[Zone([(300, 0), (400, 0), (400, 100)])]))
 
 
+def test_a_small_zone_at_the_feet_of_someone_who_never_moves_finds_them(tmp_path):
+    mat = Zone([(58, 130), (62, 130), (62, 144), (58, 144)])
+    assert spans(find(record(tmp_path / "a.mp4", lambda time: view(60), 3), zones=[mat])) == [0, 3]
+
+
+def test_someone_whom_the_dawn_reveals_too_slowly_for_any_change_is_found(tmp_path):
+    def view_at(time):
+        share = min(time / 200, 1)
+        return ((1 - share) * view() + share * view(60)).astype(np.uint8)
+
+    *_, found = find(record(tmp_path / "dawn.mp4", view_at, 0, x264="keyint=1", times=range(0, 260, 2)))
+    assert found.start < 240 < found.end
+
+
 def test_a_cut_off_file_gives_its_sightings_and_then_an_error(tmp_path):
     whole = record(tmp_path / "whole.mkv", visited((1.1, 3.1, 40)), 20).read_bytes()
     (tmp_path / "cut.mkv").write_bytes(whole[: len(whole) * 2 // 3])

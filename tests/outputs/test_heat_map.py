@@ -2,8 +2,9 @@ import numpy as np
 from support import invoke
 from visits import record, view
 
-from passerby import read_picture
+from passerby import HeatMap, Watcher, read_picture
 from passerby.outputs.heat_map import draw_heat
+from passerby.sources.frame import Frame
 from passerby.watching.heat import Heat
 
 
@@ -15,6 +16,14 @@ def test_a_path_still_shows_beside_an_hours_stand():
     assert red > blue + 50
     assert path_blue > path_red + 50
     assert (drawn[250:350] == 128).all()
+
+
+def test_a_cameras_map_is_saved_as_it_goes_and_never_replaces_an_earlier_one(here):
+    for _ in range(2):
+        live = (Frame("0", 0, time, 192, 144, lambda scale: view(), period=1, live=True) for time in (0, 61, 122))
+        saved = [(here / "heat.png").exists() for _ in Watcher().run(live, [HeatMap("heat.png")])]
+        assert saved[1]
+    assert sorted(path.name for path in here.glob("heat*")) == ["heat.1.png", "heat.png"]
 
 
 def test_count_draws_where_the_feet_were_over_the_empty_view(here):

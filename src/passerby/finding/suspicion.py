@@ -14,7 +14,8 @@ from passerby.sources.frame import Frame
 GRID_SIDE = 120  # of a square with as many cells as the frame has
 PIXELS_PER_CELL = 3  # along each side; their mean quietens the sensor's noise
 FAINT_SCORE = 0.2
-LEAST_SHARE_OF_BOX = 0.05  # that must have changed
+SWEEP_SECONDS = 30.0  # the detector is asked this often even if nothing changed, as when dawn reveals a sleeper
+LEAST_SHARE_OF_BOX = 0.05  # that must have changed, of the part that is heeded
 NOISE_MULTIPLE, MOST_NOISE = 5.0, 16.0  # of the median difference; more than that is a camera that moves
 CONTRAST_SHARE, LEAST_CHANGES = 0.2, (3.0, 8.0)  # a change exceeds this share of the picture's deviation, within limits
 PLAIN_MULTIPLE = 2.0  # of the least change, for one that has no detection to back it
@@ -45,26 +46,34 @@ class Suspicion:
     def __init__(
         self, detector: Detector, zones: Sequence[Zone], ignore: Sequence[Zone], size: tuple[int, int]
     ) -> None:
-        self._detector = detector.with_settings(threshold=min(FAINT_SCORE, detector.threshold))
+        self._detector = detector
+        self._eager = detector.with_settings(threshold=min(FAINT_SCORE, detector.threshold))
         self._zones, self._ignore, self._size = zones, ignore, size
         self._previous: np.ndarray | None = None
         self._unexplained: deque[tuple[float, np.ndarray]] = deque()
+        self._explained_until, self._sweep_due = -math.inf, SWEEP_SECONDS
 
     def aroused_by(self, glance: Glance) -> bool:
         previous, self._previous = self._previous, glance.cells
         if previous is None or previous.shape != glance.cells.shape:
             self._start_afresh(glance)
-            return self._sees_someone(glance.frame, self._heeded)
+            return self._sees_someone(self._eager, glance.frame, self._heeded)
         difference, least = _difference(glance.cells, previous)
         changed = (difference > least) & self._heeded
         plain = changed & (difference > np.maximum(PLAIN_MULTIPLE * least, UNREST_MULTIPLE * self._unrest))
-        if changed.mean() < UPHEAVAL:
+        if changed.mean() < UPHEAVAL and glance.time > self._explained_until:
             self._learn_unrest(difference, glance.time)
-        return _has_blob(plain) or (_has_blob(changed) and self._sees_someone(glance.frame, changed))
+        if _has_blob(plain) or (_has_blob(changed) and self._sees_someone(self._eager, glance.frame, changed)):
+            return True
+        if glance.time < self._sweep_due:
+            return False
+        self._sweep_due = glance.time + SWEEP_SECONDS
+        return self._sees_someone(self._detector, glance.frame, self._heeded)
 
-    def explain(self) -> None:
-        """Somebody is about, so the latest changes were no mere unrest."""
+    def explain(self, time: float) -> None:
+        """Somebody is about, so the changes just before and after are no mere unrest."""
         self._unexplained.clear()
+        self._explained_until = time + UNREST_WAIT_SECONDS
 
     def _start_afresh(self, glance: Glance) -> None:
         shape = glance.cells.shape[:2]
@@ -87,13 +96,13 @@ class Suspicion:
             self._unrest += UNREST_RISE * np.maximum(cv2.dilate(difference, NEIGHBOURS) - self._unrest, 0)
             self._unrest_time = time
 
-    def _sees_someone(self, frame: Frame, where: np.ndarray) -> bool:
+    def _sees_someone(self, detector: Detector, frame: Frame, where: np.ndarray) -> bool:
         to_cells = (where.shape[1] / frame.width, where.shape[0] / frame.height) * 2
-        corners = (self._detector.detect(frame).xyxy * to_cells).tolist()
-        patches = (
-            where[int(top) : math.ceil(bottom), int(left) : math.ceil(right)] for left, top, right, bottom in corners
+        corners = (detector.detect(frame).xyxy * to_cells).tolist()
+        areas = (
+            np.s_[int(top) : math.ceil(bottom), int(left) : math.ceil(right)] for left, top, right, bottom in corners
         )
-        return any(patch.sum() > LEAST_SHARE_OF_BOX * patch.size for patch in patches)
+        return any(where[area].sum() > LEAST_SHARE_OF_BOX * self._heeded[area].sum() for area in areas)
 
 
 def _has_blob(mask: np.ndarray) -> bool:

@@ -54,7 +54,7 @@ class Vigil:
             if len(in_zones(seen.people, seen.frame, self._zones, size)):
                 self._watch_on_to((seen.time or 0.0) + seen.frame.period + LOST_SECONDS)
             if len(seen.people):
-                self._suspicion.explain()
+                self._suspicion.explain(seen.time or 0.0)
             ended += self._sightings.add(seen)
         return ended
 
