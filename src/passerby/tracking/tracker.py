@@ -26,6 +26,8 @@ MOST_DEVIATIONS = 5.5
 LEAST_MOVING_OVERLAP = 0.35
 MOST_NESTED = 0.75  # a box with more than this share inside someone else's is a part of them
 MOST_SHARED = 0.2  # of a box, with other people's, if its colours are to be remembered
+# Once everyone's pace is known, it tells where they are for a short while: seconds, seconds and body heights.
+SETTLING_SECONDS, LONGEST_FORESIGHT, LONGEST_FORESEEN_STEP = 0.5, 0.11, 0.14
 NOBODY = Detections(track_ids=np.empty(0, np.int64))
 
 
@@ -76,6 +78,21 @@ class Tracker:
         """Where everyone should be at this time. Scores are 0, and so are the ids of newcomers."""
         ids = np.array([track.id for track in self._tracks])
         return Detections(_boxes(self._tracks, time - (self._time or 0.0)), np.zeros(len(ids)), ids)
+
+    def foreseen(self, people: Detections, time: float) -> Detections | None:
+        """The latest update's people, moved on to this time. None if that cannot be foretold well."""
+        elapsed, tracks = time - (self._time or 0.0), {track.id: track for track in self._tracks}
+        seen = [tracks[track_id] for _, _, track_id in people if track_id]
+        if (
+            elapsed > LONGEST_FORESIGHT
+            or 0 in tracks
+            or any(time - each.trial.start < SETTLING_SECONDS for each in seen)
+        ):
+            return None
+        steps = elapsed * np.array([track.motion.velocity[:2] for track in seen]).reshape(-1, 2)
+        if (np.hypot(*steps.T) > LONGEST_FORESEEN_STEP * boxes.heights(people.xyxy)).any():
+            return None
+        return Detections(people.xyxy + np.tile(steps, 2), people.scores, people.track_ids)
 
     def update(self, people: Detections, time: float | None, cues: Cues | None = None) -> Detections:
         """The boxes that belong to a track, with its id. `time` is the frame's, in seconds."""

@@ -17,7 +17,7 @@ class Trial:
     """
 
     def __init__(self, threshold: float, centre: np.ndarray, time: float, *, moving: bool) -> None:
-        self._threshold, self._origin, self._start, self._moving = threshold, centre, time, moving
+        self._threshold, self._origin, self.start, self._moving = threshold, centre, time, moving
         self._confident_since, self._last_seen = math.inf, time
         self._boxes, self._total_score = 0, 0.0
 
@@ -34,5 +34,5 @@ class Trial:
     def _travelled(self, centre: np.ndarray, height: float, time: float) -> bool:
         """Far and steadily enough to rule out a flicker, or a branch in the wind."""
         credible = self._boxes >= FEWEST_BOXES and self._total_score / self._boxes >= FAINT_SHARE * self._threshold
-        needed = max(LEAST_TRAVEL, LEAST_SPEED * (time - self._start))
+        needed = max(LEAST_TRAVEL, LEAST_SPEED * (time - self.start))
         return self._moving and credible and math.dist(self._origin, centre) >= needed * height

@@ -19,7 +19,7 @@ SMALL_SHARE = 0.1  # of the people seen lately, this share count as the small on
 MOST_COARSENING = 2.0
 OWN_SHARE = 0.7  # a change with this much of it around tracked people is theirs, or their shadow's
 MOST_AREAS = 48  # more, as in rain, are searched as one
-COST_OF_AN_AREA = 16  # the work of starting on one, in squares of `min_height`
+COST_OF_AN_AREA = 48  # the work of starting on one, in squares of `min_height`
 
 
 class Areas(NamedTuple):

@@ -31,6 +31,7 @@ class Lookout:
 
     detail: how many times as finely as `detector` it looks.
     looked: whether any of the latest frame was searched.
+    foresaw: whether its people were only moved on at their pace, the previous search being so recent.
     """
 
     def __init__(self, detector: Detector, detail: float, size: tuple[int, int], ignore: tuple[Zone, ...]) -> None:
@@ -42,11 +43,21 @@ class Lookout:
         self._attention = Attention(size, self._min_height)
         self._changes, self._size, self._ignore = Changes(size), size, ignore
         self._checked_at = self._swept_at = -math.inf
+        self._walking, self.foresaw = NOBODY, False
 
     def update(self, frame: Frame, time: float) -> Detections:
         """The tracked people. Those who have not stirred keep the box in which they were last found."""
+        foreseen = self.tracker.foreseen(self._walking, time) if self._walking and not frame.last else None
+        if foreseen is not None:
+            self.looked, self.foresaw = False, True
+            return Detections(boxes.clipped(foreseen.xyxy, *self._size), foreseen.scores, foreseen.track_ids)
+        people, self.foresaw = self._watch(frame, time), False
+        self._walking = people if self.looked and not self._changes.camera_moves else NOBODY
+        return people
+
+    def _watch(self, frame: Frame, time: float) -> Detections:
         pipeline = None
-        if self.looked or time - self._checked_at >= QUIET_CHECK_SECONDS:
+        if self.looked or self.foresaw or time - self._checked_at >= QUIET_CHECK_SECONDS:
             self._changes.update(frame, time, np.vstack([self._stillness.xyxy, self.tracker.undecided]))
             pipeline, self._checked_at = self._plan(time), time
         self.looked = pipeline is not None

@@ -15,7 +15,7 @@ class Observation:
     events: crossings, entries and exits since the previous frame, in order of time.
     occupancy: how many people are in each zone.
     unseen: the seconds just before this frame that nobody watched, as while a camera was down.
-    looked: whether the detector searched this frame.
+    looked: whether the detector searched any of this frame. If not, people have kept still, or kept their pace.
     """
 
     frame: Frame

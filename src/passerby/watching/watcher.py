@@ -72,7 +72,8 @@ class Watcher:
         else:
             people, hidden, looked, unseen = found_in(frame, self._detector, size, self._ignore), NOBODY, True, 0.0
         self._previous = frame
-        events = self._dated(self._counter.update(people, frame.time or 0.0, size)) if self.places else []
+        counting = self.places and self._lookout and not self._lookout.foresaw  # nobody is counted on a guess
+        events = self._dated(self._counter.update(people, frame.time or 0.0, size)) if counting else []
         occupancy = self._counter.occupancy
         if frame.last:
             events += self.finish()
