@@ -10,7 +10,7 @@ from passerby import Detections, Scene
 from passerby.legs.agreement import Agreement
 from passerby.legs.hypotheses import hypothesis_boxes, knee_boxes
 from passerby.legs.kosecka_zhang import KoseckaZhang
-from passerby.legs.polylines import LiPolylines, dominant_points
+from passerby.legs.polylines import LiPolylines, dominant_points, linearity_test, split
 from passerby.legs.segments import ScaleSpace, Segments, lsd
 from passerby.legs.symmetry import GreyHistogram, Symmetry, hog, lbp, sift
 
@@ -60,6 +60,33 @@ def test_each_finder_gives_a_bars_steep_sides_only(finder):
     x, y = segments.ends.reshape(-1, 2).T
     assert np.minimum(abs(x - 60 - (y - 40) / 6), abs(x - 121 - (y - 40) / 6)).max() < 2.5
     assert segments.lengths.sum() == pytest.approx(2 * 122, rel=0.08)
+
+
+def along(*corners):
+    """A point for each pixel of a polyline, as `dominant_points` takes them."""
+    steps = [np.linspace(a, b, round(np.hypot(*np.subtract(b, a))), False) for a, b in itertools.pairwise(corners)]
+    return np.vstack([*steps, corners[-1]])
+
+
+@pytest.mark.parametrize(
+    ("points", "pieces"),
+    [
+        (along((0, 0), (1, 30), (0, 60)), 1),
+        (along((0, 0), (10, 30), (0, 60)), 2),
+        (along((0, 0), (10, 20), (-10, 40), (0, 60)), 0),
+        (along((0, 0), (0, 60))[::2].copy(), 0),
+    ],
+    ids=["straight", "bent", "zigzag", "dotted"],
+)
+def test_the_linearity_test_counts_pieces(points, pieces):
+    assert linearity_test(points, *dominant_points(points), 1.5) == pieces
+
+
+def test_a_component_is_split_at_its_third_point_or_else_halved():
+    for points, cut in ((along((0, 0), (10, 20), (0, 60)), 20), (along((0, 0), (0, 60)), 30)):
+        upper, lower = sorted((part[:, 1] for part in split(points, *dominant_points(points), 1.5)), key=min)
+        assert len(upper) + len(lower) == len(points)
+        assert cut - 1.5 < upper.max() < lower.min() < cut + 1.5
 
 
 def test_li_finds_a_bent_edge_as_a_two_piece_polyline():

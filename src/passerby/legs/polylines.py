@@ -36,7 +36,7 @@ class LiPolylines:
 
 @kernel
 def dominant_points(points: np.ndarray) -> tuple[int, int, int]:
-    """The indices of v1 and v2, the two points farthest apart, and of v3, the farthest from both together."""
+    """The first step: the indices of v1 and v2, which lie farthest apart, and of v3, the farthest from both."""
     first = _farthest(points, 0, 0)
     second = _farthest(points, first, first)
     span = _distance(points, first, second)
@@ -50,6 +50,27 @@ def dominant_points(points: np.ndarray) -> tuple[int, int, int]:
             if _distance(points, one, other) > span:
                 first, second, span = one, other, _distance(points, one, other)
     return first, second, _farthest(points, first, second)
+
+
+@kernel
+def linearity_test(points: np.ndarray, v1: int, v2: int, v3: int, allowed: float) -> int:
+    """The second step: 1 or 2 if all points lie within `allowed` pixels of a polyline of so many pieces, or else 0."""
+    if len(points) < LEAST_COVER * _distance(points, v1, v2):
+        return 0
+    if _distances_to_piece(points, v1, v2).max() <= allowed:
+        return 1
+    to_nearer = np.minimum(_distances_to_piece(points, v1, v3), _distances_to_piece(points, v3, v2))
+    return 2 if to_nearer.max() <= allowed else 0
+
+
+@kernel
+def split(points: np.ndarray, v1: int, v2: int, v3: int, allowed: float) -> tuple[np.ndarray, np.ndarray]:
+    """The third step: the points nearer to the piece from v1 to v3, and those nearer to the one from v3 to v2."""
+    nearer_first = _distances_to_piece(points, v1, v3) < _distances_to_piece(points, v3, v2)
+    straight = _distances_to_piece(points, v1, v2).max() <= allowed
+    if straight or not 0 < nearer_first.sum() < len(points):  # v3 parts nothing, so halve it
+        nearer_first = _distances_to_piece(points, v1, v1) < _distances_to_piece(points, v2, v2)
+    return points[nearer_first], points[~nearer_first]
 
 
 @inlined
@@ -91,18 +112,14 @@ def _polylines(points: np.ndarray, bounds: np.ndarray, shortest: float, toleranc
         span = _distance(part, v1, v2)
         if span < shortest:
             continue
-        allowed, covered = max(tolerance, slack * span), len(part) >= LEAST_COVER * span
-        to_first, to_second = _distances_to_piece(part, v1, v3), _distances_to_piece(part, v3, v2)
-        straight = _distances_to_piece(part, v1, v2).max() <= allowed
-        if covered and (straight or np.minimum(to_first, to_second).max() <= allowed):
-            for start, end, bent in [(v1, v2, 0)] if straight else [(v1, v3, 1), (v3, v2, 0)]:
-                piece = (part[start, 0], part[start, 1], part[end, 0], part[end, 1], float(bent))
-                for place, value in enumerate(piece):
-                    pieces[count, place] = value
-                count += 1
+        allowed = max(tolerance, slack * span)
+        piece_count = linearity_test(part, v1, v2, v3, allowed)
+        if piece_count == 0:
+            waiting.extend(list(split(part, v1, v2, v3, allowed)))
             continue
-        nearer_first = to_first < to_second
-        if straight or not 0 < nearer_first.sum() < len(part):  # v3 parts nothing, so halve it
-            nearer_first = _distances_to_piece(part, v1, v1) < _distances_to_piece(part, v2, v2)
-        waiting += [part[nearer_first], part[~nearer_first]]
+        for start, end, bent in [(v1, v2, 0)] if piece_count == 1 else [(v1, v3, 1), (v3, v2, 0)]:
+            piece = (part[start, 0], part[start, 1], part[end, 0], part[end, 1], float(bent))
+            for place, value in enumerate(piece):
+                pieces[count, place] = value
+            count += 1
     return pieces[:count]
