@@ -20,11 +20,9 @@ def _net(model: Model) -> Pipeline:
 
 
 def _shf(model: Model) -> Pipeline:
-    from passerby.shf.parts import CascadeVerifier, Shortlist
-    from passerby.shf.storage import load_classifier, load_scan
+    from passerby.shf.arrangement import arrange_cascades
 
-    second_look = CascadeVerifier(load_classifier(model, "second_look"))
-    return Pipeline(load_scan(model), (Shortlist(32, 0.7), second_look), Merge(0.45, nested=0.7), model.threshold)
+    return arrange_cascades(model)
 
 
 def _block_scan(model: Model) -> Pipeline:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -47,6 +47,10 @@ class Classifier:
     centre: float = 0.0
     spread: float = 1.0
     confidence_map: np.ndarray | None = field(default=None, repr=False)
+
+    def with_floor(self, floor: float) -> "Classifier":
+        """The same trees, which drop a window once its sum is below `floor`."""
+        return replace(self, trees=self.trees._replace(floors=np.full_like(self.trees.floors, floor)))
 
     def search(
         self, scene: Scene, regions: np.ndarray, positions: np.ndarray, last: tuple[int, int]

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -23,6 +24,7 @@ TILE_CELLS = 256  # bounds the memory, whatever the picture's size
 OVERHANG = 0.04  # how much of a person's height may lie outside the picture
 NARROWEST_PERSON = 0.25  # width over height
 MOST_BOXES_AT_ONCE = 256
+MOST_ZOOMS = 16
 ONE_POSITION = np.zeros((1, 2), np.int32)
 
 
@@ -127,15 +129,43 @@ class CascadeVerifier:
     classifier: Classifier
 
     def __call__(self, scene: Scene, candidates: Detections) -> Detections:
-        def search_share(share: np.ndarray) -> np.ndarray:
-            return self.classifier.search(scene, share, ONE_POSITION, (0, 0))[0]
-
         regions = regions_around(candidates.xyxy, self.classifier.window, margin=0)
         # Dealt out in turn, since the best boxes, which come first, go deepest.
-        count = max(min(scene.threads, len(regions)), -(-len(regions) // MOST_BOXES_AT_ONCE))
+        count = _share_count(scene, len(regions))
         shares = [regions[first::count].copy() for first in range(count)]
-        found = self.classifier.gather(scene, search_share, shares)
+        found = _search_shares(self.classifier, scene, shares)
         return found[np.lexsort(found.xyxy.T)[::-1]].best_first()  # in an order that no dealing changes
+
+
+@dataclass(frozen=True)
+class RepeatedLooks:
+    """Steadies each person's box and score: they become the mean of what they were and of a look at each zoom."""
+
+    classifier: Classifier
+    zooms: Sequence[float]
+
+    def __post_init__(self) -> None:
+        if not (1 <= len(self.zooms) <= MOST_ZOOMS and all(0.5 <= zoom <= 2 for zoom in self.zooms)):
+            raise InputError(f"there must be 1 to {MOST_ZOOMS} zooms, each from 0.5 to 2")
+
+    def __call__(self, scene: Scene, found: Detections) -> Detections:
+        centres, sizes = boxes.centres(found.xyxy), boxes.sizes(found.xyxy)
+        zoomed = np.vstack([boxes.from_centres(centres, zoom * sizes) for zoom in self.zooms])
+        regions = regions_around(zoomed, self.classifier.window, margin=0)
+        shares = np.array_split(regions, _share_count(scene, len(regions)))
+        looks = _search_shares(self.classifier.with_floor(-np.inf), scene, shares)  # so that every look gives a box
+        xyxy = np.vstack([found.xyxy, looks.xyxy]).reshape(-1, len(found), 4)
+        scores = np.hstack([found.scores, looks.scores]).reshape(-1, len(found))
+        return Detections(xyxy.mean(axis=0), scores.mean(axis=0)).best_first()
+
+
+def _share_count(scene: Scene, regions: int) -> int:
+    return max(min(scene.threads, regions), -(-regions // MOST_BOXES_AT_ONCE))
+
+
+def _search_shares(classifier: Classifier, scene: Scene, shares: Sequence[np.ndarray]) -> Detections:
+    """The hits, in order, among regions that hold one window each."""
+    return classifier.gather(scene, lambda share: classifier.search(scene, share, ONE_POSITION, (0, 0))[0], shares)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from passerby import boxes
 from passerby.detections import Detections
 from passerby.model_file import Model
 from passerby.pipeline import Pipeline
-from passerby.progress import note
+from passerby.progress import inform
 from passerby.scene import Scene
 from passerby.shf.classifier import Classifier, fixed_aspect
 from passerby.shf.grids import PACKED_CELL
@@ -32,25 +32,29 @@ from passerby.training.corpus import Corpus, Example
 COARSE, FINE = Window(28, 56, 44.0, PACKED_CELL), Window(64, 112, 92.0, PACKED_CELL, pooled=True)
 SCALES_PER_OCTAVE = 4
 SCAN_JITTER = Jitter(0.05, 0.09)  # half the scan's steps
-COARSE_FLOOR, FINE_FLOOR = -0.5, -2.2
+COARSE_FLOOR, FINE_FLOOR = -0.8, -2.2
 COARSE_MINING_FLOOR = -1.0  # lower, so that mining finds enough
 COARSE_ROUNDS = ((32, 3, 0.6), (64, 3, 0.5), (128, 4, 0.4), (256, 4, 0.35))  # trees, depth and learning rate
 FINE_ROUNDS = ((384, 5, 0.3), (1536, 5, 0.15))
 MOST_WINDOWS = 50_000  # of people, and of negatives from one round of mining
 PEDESTRIAN_DATASET = 0.75  # a dataset is of pedestrians if this share of its own people are upright
 UNSHIFTED = fixed_aspect(boxes.PEDESTRIAN_ASPECT)
+# The arguments of the parts in shf/arrangement.py, chosen on held-out pictures.
+ARRANGEMENT = {
+    "shortlist": {"most": 40, "overlap": 0.7},
+    "merge": {"overlap": 0.45, "vote": 0.6, "nested": 0.7, "quorum": 2},
+    "zooms": [0.95, 1.05],
+    "last_merge": {"overlap": 0.45, "nested": 0.7},
+}
 
 
 def train(corpus: Corpus, seed: int) -> Model:
     random, examples = np.random.default_rng(seed), corpus.training
     coarse, chosen = _train_coarse(examples, random)
     fine = _train_fine(examples, chosen, SlidingWindows(coarse, SCALES_PER_OCTAVE), random)
-    scan = SlidingWindows(_with_floor(coarse, COARSE_FLOOR), SCALES_PER_OCTAVE)
-    return to_model("shf", scan, _with_floor(fine, FINE_FLOOR))
-
-
-def _with_floor(classifier: Classifier, floor: float) -> Classifier:
-    return replace(classifier, trees=classifier.trees._replace(floors=np.full_like(classifier.trees.floors, floor)))
+    scan = SlidingWindows(coarse.with_floor(COARSE_FLOOR), SCALES_PER_OCTAVE)
+    model = to_model("shf", scan, fine.with_floor(FINE_FLOOR))
+    return replace(model, geometry=model.geometry | ARRANGEMENT)
 
 
 def _views(chosen: Sequence[np.ndarray], most: int) -> int:
@@ -65,9 +69,9 @@ def _boost(
     floor: float,
     random: np.random.Generator,
 ) -> Classifier:
-    note(f"Boosting {settings[0]} trees on {len(people)} windows of people and {len(others)} others")
+    inform(f"Boosting {settings[0]} trees on {len(people)} windows of people and {len(others)} others")
     trees, shfs = boost_trees(people, others, *settings, random)
-    return _with_floor(Classifier(window, trees, shfs, UNSHIFTED, spread=2.0), floor)
+    return Classifier(window, trees, shfs, UNSHIFTED, spread=2.0).with_floor(floor)
 
 
 def _train_coarse(examples: Sequence[Example], random: np.random.Generator) -> tuple[Classifier, list[np.ndarray]]:
@@ -81,7 +85,7 @@ def _train_coarse(examples: Sequence[Example], random: np.random.Generator) -> t
         hard = negatives(examples, find, COARSE, MOST_WINDOWS // 2, 12, random, passes=2)
         others = np.concatenate([others, hard])
         if number == 1:
-            sums = score_windows(_with_floor(classifier, -np.inf).trees, classifier.shfs, people.windows)[0]
+            sums = score_windows(classifier.with_floor(-np.inf).trees, classifier.shfs, people.windows)[0]
             chosen = _whole_pedestrians(examples, chosen, np.bincount(people.persons, sums))
             people = positives(examples, chosen, COARSE, SCAN_JITTER, _views(chosen, 10), random)
         classifier = _boost(COARSE, people.windows, others, settings, COARSE_MINING_FLOOR, random)

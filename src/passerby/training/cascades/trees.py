@@ -5,6 +5,7 @@ its windows apart, and for each a partner that is either as telling or the same 
 """
 
 import numpy as np
+from scipy.special import expit
 
 from passerby.compiling import kernel
 from passerby.progress import track
@@ -41,10 +42,10 @@ def boost_trees(
     sums, leaf_numbers = np.zeros(len(windows), np.float32), np.arange(nodes + 1, dtype=np.float32)[None]
     for first in track(range(0, count, TREES_PER_REVIEW), "Boosting", -(-count // TREES_PER_REVIEW)):
         last = min(first + TREES_PER_REVIEW, count)
-        active = _weighty(abs(weights * (labels - _chances(sums))))
+        active = _weighty(abs(weights * (labels - expit(sums, dtype=np.float64))))
         own_sums, own_labels, own_weights = sums[active], labels[active], weights[active]
         for tree in range(first, last):
-            chances = _chances(own_sums)
+            chances = expit(own_sums, dtype=np.float64)
             errors, curvatures = own_weights * (own_labels - chances), own_weights * chances * (1 - chances)
             drawn = active[_draw(abs(errors), random)]
             places, signs[tree], thresholds[tree] = _grow(values, labels, drawn, nodes, random)
@@ -57,10 +58,6 @@ def boost_trees(
             own_sums += leaves[tree, reached]
         sums += score_windows(*cascade(first, last, leaves[first:last]), windows)[0]
     return cascade(0, count, leaves)
-
-
-def _chances(sums: np.ndarray) -> np.ndarray:
-    return np.asarray(1 / (1 + np.exp(-sums.clip(-30, 30), dtype=np.float64)))
 
 
 def _weighty(errors: np.ndarray) -> np.ndarray:
