@@ -14,11 +14,19 @@ PAPER_METHODS = ("hog", "hog-cascade", "shf-paper")
 LEG_PAPER_RATE = 215 / 250  # false positives a picture in the leg paper's Table 3
 
 
-def arguments(description, *, negatives=False):
+def arguments(description, *, negatives=False, validation=False):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("dataset", type=passerby.open_dataset, help="an annotated dataset")
     if negatives:
         parser.add_argument("negatives", type=passerby.open_dataset, help="a folder of pictures without people")
+    if validation:
+        parser.add_argument(
+            "--validation",
+            nargs=2,
+            type=passerby.open_dataset,
+            metavar=("TRAINING", "NEGATIVES"),
+            help="the models' training set, whose held-out pictures are used; and another, for its pictures of nobody",
+        )
     parser.add_argument("--output", type=Path, default=Path("build/experiments"))
     parser.add_argument("--every", type=int, default=1, help="use every nth picture")
     parsed = parser.parse_args()

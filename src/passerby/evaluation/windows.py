@@ -1,6 +1,6 @@
 """Per-window metrics, as in the SHF paper: windows on people against every window of pictures without any."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +13,10 @@ from passerby.evaluation.curves import Curve
 from passerby.evaluation.protocols import find_protocol
 from passerby.progress import track
 from passerby.shf.classifier import regions_around
-from passerby.shf.parts import ONE_POSITION, SlidingWindows
+from passerby.shf.parts import SlidingWindows
 
 USUAL_RATE = 1e-4  # false positives per window, where papers quote their miss rate
+MARGIN = 2  # cells around a person's window, which give its edge the neighbours that it has in a scan
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,13 @@ class WindowEvaluation:
 
     curve: Curve
     threshold: float
+
+    def least_error_threshold(self) -> float:
+        """The threshold of the highest accuracy on these windows. Take it from validation data, for use on others."""
+        curve = self.curve
+        last_of_ties = np.diff(curve.scores, append=-np.inf) < 0
+        gains = (curve.recall - curve.false_positive_rate)[last_of_ties]
+        return float(curve.scores[last_of_ties][gains.argmax()]) if len(gains) else self.threshold
 
     def summary(self) -> dict[str, float]:
         """Precision and accuracy weigh both classes alike; else they would only measure the number of negatives."""
@@ -52,7 +60,11 @@ def evaluate_windows(
         raise InputError(
             f"{detector.name} is not one window classifier; per-window metrics are for shf-paper, hog and hog-cascade"
         )
-    classifier, last = scan.classifier, len(scan.classifier.trees.floors)
+    classifier, trees = scan.classifier, scan.classifier.trees
+    if not trees.staged:  # an SVM's floors only spare the scan work, so every window gets its whole margin
+        classifier = classifier.with_floor(-np.inf)
+        scan = replace(scan, classifier=classifier)
+    last, middle = len(trees.floors), np.full((1, 2), MARGIN, np.int32)
 
     def ranks(found: np.ndarray, depths: np.ndarray) -> np.ndarray:
         """How many weak classifiers a window passed; past the last, its sum adds from 0 to 2."""
@@ -63,8 +75,8 @@ def evaluate_windows(
     people, negatives = open_dataset(people), open_dataset(negatives)
     protocol, positive, negative = find_protocol(None, people.protocol), [], []
     for sample, pixels in zip(people.samples, track(people.pictures(), "People", len(people)), strict=True):
-        regions = regions_around(protocol.truth(sample)[0], classifier.window, margin=0)
-        positive.append(ranks(*classifier.search(detector.scene(pixels)[0], regions, ONE_POSITION, (0, 0))))
+        regions = regions_around(protocol.truth(sample)[0], classifier.window, MARGIN)
+        positive.append(ranks(*classifier.search(detector.scene(pixels)[0], regions, middle, (2 * MARGIN, 2 * MARGIN))))
     for pixels in track(negatives.pictures(), "Negatives", len(negatives)):
         scene = detector.scene(pixels)[0]
         negative += [ranks(*scan.scan(scene, tile)) for tile in scan.tiles(scene)]
@@ -74,4 +86,4 @@ def evaluate_windows(
     trials = sum(map(len, negative))
     correct, above_all = np.arange(len(scores)) >= trials, scores > scores.min()
     curve = Curve.pool(scores[above_all], correct[above_all], int(correct.sum()), trials)
-    return WindowEvaluation(curve, last if classifier.trees.staged else last + 1)
+    return WindowEvaluation(curve, last if trees.staged else last + 1)

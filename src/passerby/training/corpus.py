@@ -63,7 +63,7 @@ def gather(datasets: Sequence[Dataset], teacher: Teacher | None, largest_side: i
             pictures = track(dataset.pictures(), f"Reading {dataset.path.name}", len(dataset))
             for index, (sample, pixels) in enumerate(zip(dataset.samples, pictures, strict=True)):
                 people, ignored, by_authors = _labels(sample, pixels, teacher)
-                held_out.append(_is_held_out(dataset, index, pixels))
+                held_out.append(is_held_out(dataset, index, pixels))
                 scale = min(1, largest_side / math.sqrt(pixels.size / 3))
                 reduced = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
                 rest = (people * scale, ignored * scale, by_authors, number, _mask(sample, reduced.shape))
@@ -83,7 +83,7 @@ def gather(datasets: Sequence[Dataset], teacher: Teacher | None, largest_side: i
     )
 
 
-def _is_held_out(dataset: Dataset, index: int, pixels: np.ndarray) -> bool:
+def is_held_out(dataset: Dataset, index: int, pixels: np.ndarray) -> bool:
     share = min(VALIDATION_SHARE, MOST_VALIDATION_PICTURES / len(dataset))
     if dataset.samples[index].frame is not None:  # neighbouring frames are near copies, so the end is held out
         return index >= (1 - share) * len(dataset)
