@@ -147,9 +147,12 @@ def test_a_method_imports_only_what_it_runs(method, unwanted, photo):
     assert not set(imported) & set(unwanted.split())
 
 
-@pytest.mark.parametrize(("method", "worst"), [("shf", 0.21), ("legs", 0.23), ("hog", 0.483)])
-def test_shipped_models_keep_their_miss_rate_on_inria(method, worst, data):
-    assert evaluate(data / "inria/Test", method).miss_rate < worst
+@pytest.mark.parametrize(
+    ("method", "published"),
+    [("shf", 0.197), ("legs", 0.206), ("shf-paper", 0.371), ("hog", 0.342), ("hog-cascade", 0.295)],
+)
+def test_shipped_models_keep_their_miss_rate_on_inria(method, published, data):
+    assert evaluate(data / "inria/Test", method).miss_rate < published + 0.005  # processors round differently
 
 
 def test_net_keeps_its_miss_rate_on_inria_with_the_unlabelled_people_ignored(data):

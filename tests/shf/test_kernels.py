@@ -14,9 +14,12 @@ from passerby.shf.grids import integral_histogram, packed_grid, pool
 from passerby.shf.parts import SlidingWindows
 from passerby.shf.search import Regression, Window
 from passerby.training.cascades.blocks import Block, BlockSvm, block_features, block_shfs
+from passerby.training.cascades.patches import Patch, PatchSvm, cell_shfs, margins
 
 RANDOM = np.random.default_rng(0)
 PIXELS = RANDOM.integers(256, size=(70, 150, 3), dtype=np.uint8)
+PAIR, CONFIDENCES = np.array([[0, 1, 0]], np.int32), np.array([[2, 5, 0]], np.float32)
+VALUE_ALONE = Trees(*(np.array(part, np.float32) for part in ([[0]], [[0, 0]], [1], [-np.inf])), False)
 
 
 def plain_sums(pixels, left, top, step, rows, columns, cell):
@@ -97,23 +100,36 @@ def test_an_shf_is_the_weighted_sum_of_its_blocks_svms(sums, integral, signs, ro
     blocks = [Block(1, 2, 2, 3, 2, 2), Block(0, 0, 1, 1, 4, 3)]
     svms, expected = (
         [
-            BlockSvm(block, RANDOM.normal(size=9 * block.rows * block.columns).astype(np.float32), 0.3, rooted)
+            BlockSvm(block, RANDOM.normal(size=9 * block.rows * block.columns).astype(np.float32), 0.3)
             for block in blocks
         ],
         0,
     )
-    for confidence, ((top, left, height, width, rows, columns), weights, bias, _) in zip((2, 5), svms, strict=True):
+    for confidence, ((top, left, height, width, rows, columns), weights, bias) in zip((2, 5), svms, strict=True):
         part = np.floor(sums[top : top + rows * height, :9, left : left + columns * width] + 0.5)
         cells = part.reshape(rows, height, 9, columns, width).sum(axis=(1, 4)).swapaxes(1, 2).ravel()
         cells = np.sqrt(cells) if rooted else cells
         features = cells / np.sqrt(cells @ cells + NORM_FLOOR**2 * rows * columns)
-        assert block_features(integral[None], Block(top, left, height, width, rows, columns), rooted)[
-            0
-        ] == pytest.approx(features, rel=1e-4)
+        if not rooted:  # only stored models have the roots
+            block = Block(top, left, height, width, rows, columns)
+            assert block_features(integral[None], block)[0] == pytest.approx(features, rel=1e-4)
         expected += confidence * (np.sign if signs else float)(features @ weights + bias)
-    linear = Trees(*(np.array(part, np.float32) for part in ([[0]], [[0, 0]], [1], [-np.inf])), False)
-    shfs = block_shfs(svms, np.array([[0, 1, 0]]), np.array([[2, 5, 0]]), signs=signs)
-    assert run_cascade(linear, shfs, integral, np.array([0]))[0] == pytest.approx(expected, rel=1e-4)
+    shfs = block_shfs(svms)._replace(patches=PAIR, confidences=CONFIDENCES, signs=signs, rooted=rooted)
+    assert run_cascade(VALUE_ALONE, shfs, integral, np.array([0]))[0] == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("signs", [False, True])
+def test_a_patch_of_cells_is_a_dot_product_with_their_orientations(signs):
+    grid = RANDOM.integers(256, size=(12, 16, 16), dtype=np.uint8)
+    patches = [Patch(1, 2, 3, 5), Patch(4, 0, 2, 3)]
+    svms = [PatchSvm(patch, RANDOM.normal(size=9 * patch.rows * patch.columns).astype("f"), 0.3) for patch in patches]
+    window = grid[2:, 7:]
+    cells = (window[1:4, 2:7, :9], window[4:6, 0:3, :9])
+    outputs = [part.ravel() / 150 @ svm.weights + 0.3 for part, svm in zip(cells, svms, strict=True)]
+    assert [margins(window[None], svm)[0] for svm in svms] == pytest.approx(outputs, rel=1e-4)
+    shfs, start = cell_shfs(svms, PAIR, CONFIDENCES, signs=signs), np.array([16 * (2 * 16 + 7)])
+    expected = np.dot((2, 5), np.sign(outputs) if signs else outputs)
+    assert run_cascade(VALUE_ALONE, shfs, grid, start)[0] == pytest.approx(expected, rel=1e-4)
 
 
 def random_cascade(count, nodes, staged, floor):

@@ -12,7 +12,7 @@ from matplotlib.patches import Rectangle
 from passerby.detector import Detector
 from passerby.scene import Scene
 from passerby.shf.classifier import Classifier
-from passerby.shf.features import PackedShfs
+from passerby.shf.features import CellShfs, PackedShfs
 from passerby.shf.grids import CHANNELS
 from passerby.shf.parts import SlidingWindows, positions_up_to
 
@@ -37,6 +37,8 @@ def patch_rectangles(classifier: Classifier, shf: int) -> list[tuple[int, int, i
             for row, place in shfs.patches[shf, : 1 + abs(shfs.signs[shf])].tolist()
         ]
     blocks = shfs.blocks[shfs.patches[shf][shfs.confidences[shf] != 0]].tolist()
+    if isinstance(shfs, CellShfs):
+        return [(cell * left, cell * top, cell * columns, cell * rows) for top, left, rows, columns in blocks]
     return [
         (cell * left, cell * top, cell * width * columns, cell * height * rows)
         for top, left, height, width, rows, columns in blocks

@@ -34,17 +34,33 @@ class BlockShfs(NamedTuple):
     rooted: bool  # whether blocks are normalised by Dalal and Triggs's L1-sqrt, and not by L2
 
 
-Shfs = PackedShfs | BlockShfs
+class CellShfs(NamedTuple):
+    """SHFs whose patches are rectangles of the packed grid with a linear SVM each.
+
+    The grid's cells are normalised already, so a patch is a plain dot product.
+    """
+
+    patches: np.ndarray  # (shfs, 3) int32: indices of blocks
+    confidences: np.ndarray  # (shfs, 3) float32
+    blocks: np.ndarray  # (blocks, 4) int32: top, left, rows and columns, in cells
+    first_cells: np.ndarray  # (blocks,) int32: where a block's cells start in `weights`
+    weights: np.ndarray  # (cells, 16) float32
+    biases: np.ndarray  # (blocks,) float32
+    signs: bool  # whether a block gives only its SVM's sign
 
 
-def by_form(packed: Callable[..., Any], blocks: Callable[..., Any]) -> Callable[..., Any]:
-    """A function for kernels that is `packed` or `blocks`, by the type of its first argument, at no run-time cost."""
+SvmShfs = BlockShfs | CellShfs
+Shfs = PackedShfs | SvmShfs
+
+
+def by_form(functions: dict[type, Callable[..., Any]]) -> Callable[..., Any]:
+    """A function for kernels that is one of these, by the type of its first argument, at no run-time cost."""
 
     def either(*arguments: Any) -> Any:
-        return (packed if isinstance(arguments[0], PackedShfs) else blocks)(*arguments)
+        return functions[type(arguments[0])](*arguments)
 
     def choose(*arguments: Any) -> Any:
-        chosen = packed if arguments[0].instance_class is PackedShfs else blocks
+        chosen = functions[arguments[0].instance_class]
 
         def implementation(*arguments: Any) -> Any:
             return chosen(*arguments)
@@ -83,23 +99,46 @@ def block_margin(shfs: BlockShfs, block: int, integral: np.ndarray, start: int, 
 
 
 @inlined
-def _block_value(shfs: BlockShfs, shf: int, integral: np.ndarray, start: int, memory: np.ndarray, slot: int) -> Any:
+def _normalised_block_margin(shfs: BlockShfs, block: int, integral: np.ndarray, start: int) -> Any:
+    if shfs.rooted:  # decided out here, or the compiler would take the roots either way
+        return block_margin(shfs, block, integral, start, True)
+    return block_margin(shfs, block, integral, start, False)
+
+
+@inlined
+def _cells_margin(shfs: CellShfs, block: int, grid: np.ndarray, start: int) -> Any:
+    down, blocks = grid.shape[1] * CHANNELS, shfs.blocks
+    rows, length = blocks[block, 2], blocks[block, 3] * CHANNELS
+    cell, weight = start + blocks[block, 0] * down + blocks[block, 1] * CHANNELS, shfs.first_cells[block] * CHANNELS
+    products = filled(0)
+    for _ in range(rows):
+        of_row = filled(0)  # a sum of its own, so that rows need not wait for one another
+        for at in range(0, length, CHANNELS):
+            of_row += load(grid, cell + at) * load(shfs.weights, weight + at)
+        products += of_row
+        cell, weight = cell + down, weight + length
+    return total(products) + shfs.biases[block]
+
+
+_margin = by_form({BlockShfs: _normalised_block_margin, CellShfs: _cells_margin})
+
+
+@inlined
+def _weighted_margins(shfs: SvmShfs, shf: int, grid: np.ndarray, start: int, memory: np.ndarray, slot: int) -> Any:
     value = np.float32(0)
     for part in range(PATCHES):
         block, confidence = shfs.patches[shf, part], shfs.confidences[shf, part]
         if confidence:
             if np.isnan(memory[block, slot]):  # many SHFs share a block
-                if shfs.rooted:  # decided out here, or the compiler would take the roots either way
-                    margin = block_margin(shfs, block, integral, start, True)
-                else:
-                    margin = block_margin(shfs, block, integral, start, False)
+                margin = _margin(shfs, block, grid, start)
                 memory[block, slot] = np.sign(margin) if shfs.signs else margin
             value += confidence * memory[block, slot]
     return value
 
 
-shf_value = by_form(_packed_value, _block_value)
+shf_value = by_form({PackedShfs: _packed_value, BlockShfs: _weighted_margins, CellShfs: _weighted_margins})
 """(shfs, shf, grid, start, memory, slot): one SHF's value for the window that begins at element `start`."""
 
-remembered_patches = by_form(inlined(lambda shfs: 0), inlined(lambda shfs: len(shfs.blocks)))
+_block_count = inlined(lambda shfs: len(shfs.blocks))
+remembered_patches = by_form({PackedShfs: inlined(lambda shfs: 0), BlockShfs: _block_count, CellShfs: _block_count})
 """(shfs): how many rows `shf_value` needs in `memory`, which holds NaN at first and has a column for each slot."""

@@ -13,6 +13,7 @@ PACKED_CELL = 4  # pixels
 INTEGRAL_CELL = 2  # every block of the papers starts and ends on an even pixel
 NOISE_FLOOR = 4.0 * PACKED_CELL**2  # keeps flat regions from being normalised into texture
 DARKNESS_FLOOR = 60.0 * PACKED_CELL**2
+ORIENTATION_SCALE = 150  # the byte of an orientation as strong as the contrast around it
 
 
 @kernel
@@ -57,7 +58,7 @@ def packed_grid(sums: np.ndarray, grid: np.ndarray) -> None:
 @inlined
 def _describe(sums: np.ndarray, at: int, width: int, gain: Any, square: np.ndarray) -> None:
     for channel in range(BINS + 1):
-        _put(square, channel, root(load(sums, at + channel * width) * gain) * 150)
+        _put(square, channel, root(load(sums, at + channel * width) * gain) * ORIENTATION_SCALE)
     red, green, blue = load(sums, at + RED * width), load(sums, at + GREEN * width), load(sums, at + BLUE * width)
     brightness = red + green + blue
     tint = 400 / (brightness + DARKNESS_FLOOR)

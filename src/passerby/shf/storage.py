@@ -9,7 +9,7 @@ from passerby.errors import InputError
 from passerby.model_file import Model
 from passerby.shf.cascade import Trees
 from passerby.shf.classifier import Classifier
-from passerby.shf.features import PATCHES, BlockShfs, PackedShfs
+from passerby.shf.features import PATCHES, BlockShfs, CellShfs, PackedShfs
 from passerby.shf.grids import CHANNELS, INTEGRAL_CELL, PACKED_CELL
 from passerby.shf.parts import SlidingWindows
 from passerby.shf.search import Regression, Window
@@ -55,8 +55,10 @@ def load_classifier(model: Model, name: str) -> Classifier:
     _require(all(8 <= side <= LARGEST_WINDOW_SIDE for side in window[:3]) and settings["spread"] > 0, "window")
     cells, packed = np.array([window.height, window.width]) // window.cell, window.cell == PACKED_CELL
     trees = _trees(read)
-    shfs = (_packed_shfs if packed else _block_shfs)(read, trees.thresholds.size, cells)
-    weights = read("regression.weights", np.float32, *(cells if packed else (0, 0)), 4, CHANNELS)
+    with_svms = f"{name}.shfs.blocks" in model.arrays
+    read_shfs = _block_shfs if not packed else _cell_shfs if with_svms else _packed_shfs
+    shfs = read_shfs(read, trees.thresholds.size, cells)
+    weights = read("regression.weights", np.float32, *((0, 0) if with_svms else cells), 4, CHANNELS)
     regression = Regression(weights, read("regression.biases", np.float32, 4))
     shown = read("confidence_map", np.float32, ANY, ANY) if f"{name}.confidence_map" in model.arrays else None
     return Classifier(window, trees, shfs, regression, float(settings["centre"]), float(settings["spread"]), shown)
@@ -78,16 +80,35 @@ def _packed_shfs(read: Read, count: int, cells: np.ndarray) -> PackedShfs:
 
 
 def _block_shfs(read: Read, count: int, cells: np.ndarray) -> BlockShfs:
-    blocks, weights = read("shfs.blocks", np.int32, ANY, 6), read("shfs.weights", np.float32, ANY, CHANNELS)
-    patches, firsts = read("shfs.patches", np.int32, count, PATCHES), read("shfs.first_cells", np.int32, len(blocks))
-    corners, cell_sizes, cell_counts = np.hsplit(blocks.astype(np.int64), 3)
-    _require((corners >= 0).all() and (blocks[:, 2:] > 0).all(), "blocks")
+    blocks = read("shfs.blocks", np.int32, ANY, 6)
+    _require_inside(cells, *np.hsplit(blocks.astype(np.int64), 3))
+    return BlockShfs(*_svms(read, count, blocks), bool(read("shfs.rooted", bool)))
+
+
+def _cell_shfs(read: Read, count: int, cells: np.ndarray) -> CellShfs:
+    blocks = read("shfs.blocks", np.int32, ANY, 4)
+    corners, cell_counts = np.hsplit(blocks.astype(np.int64), 2)
+    _require_inside(cells, corners, np.ones_like(corners), cell_counts)
+    return _svms(read, count, blocks)
+
+
+def _require_inside(cells: np.ndarray, corners: np.ndarray, cell_sizes: np.ndarray, cell_counts: np.ndarray) -> None:
+    _require((corners >= 0).all() and (cell_sizes > 0).all() and (cell_counts > 0).all(), "blocks")
     _require((corners + cell_sizes * cell_counts <= cells).all(), "blocks")
-    _require((firsts >= 0).all() and (firsts + cell_counts.prod(axis=1) <= len(weights)).all(), "first_cells")
+
+
+def _svms(read: Read, count: int, blocks: np.ndarray) -> CellShfs:
+    """The fields that both forms with SVMs have. Each row of `blocks` ends in its rows and columns of cells."""
+    weights = read("shfs.weights", np.float32, ANY, CHANNELS)
+    patches, firsts = read("shfs.patches", np.int32, count, PATCHES), read("shfs.first_cells", np.int32, len(blocks))
+    _require(
+        (firsts >= 0).all() and (firsts + blocks[:, -2:].prod(axis=1, dtype=np.int64) <= len(weights)).all(),
+        "first_cells",
+    )
     _require((patches >= 0).all() and (patches < len(blocks)).all(), "patches")
     confidences = read("shfs.confidences", np.float32, count, PATCHES)
     biases, signs = read("shfs.biases", np.float32, len(blocks)), bool(read("shfs.signs", bool))
-    return BlockShfs(patches, confidences, blocks, firsts, weights, biases, signs, bool(read("shfs.rooted", bool)))
+    return CellShfs(patches, confidences, blocks, firsts, weights, biases, signs)
 
 
 def _require(condition: Any, part: str) -> None:

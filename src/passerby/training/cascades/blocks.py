@@ -1,4 +1,4 @@
-"""HOG blocks of any size with a linear SVM each (section 2.1), as shf-paper, hog and hog-cascade use them."""
+"""HOG blocks of any size with a linear SVM each, on integral histograms, as hog and hog-cascade use them."""
 
 import warnings
 from collections.abc import Sequence
@@ -16,7 +16,6 @@ from passerby.shf.lanes import box_sum, store
 from passerby.shf.search import Window
 
 WINDOW = Window(64, 128, 96.0, INTEGRAL_CELL)  # Dalal and Triggs's, with 16 pixels above and below the person
-SVM_CELL = 4  # pixels
 
 
 class Block(NamedTuple):
@@ -34,7 +33,6 @@ class BlockSvm(NamedTuple):
     block: Block
     weights: np.ndarray  # (rows * columns * 9,)
     bias: float
-    rooted: bool = False  # as in `BlockShfs`
 
 
 def variable_size_rectangles() -> list[tuple[int, int, int, int]]:
@@ -51,12 +49,6 @@ def variable_size_rectangles() -> list[tuple[int, int, int, int]]:
     return rectangles
 
 
-def of_small_cells(top: int, left: int, height: int, width: int) -> Block:
-    """As many 4x4-pixel cells as fit, as in the SHF paper."""
-    cell = SVM_CELL // INTEGRAL_CELL
-    return Block(top // INTEGRAL_CELL, left // INTEGRAL_CELL, cell, cell, height // SVM_CELL, width // SVM_CELL)
-
-
 def of_four_cells(top: int, left: int, height: int, width: int) -> Block:
     """2x2 cells, as in Dalal and Triggs and in Zhu et al."""
     cell_height, cell_width = height // (2 * INTEGRAL_CELL), width // (2 * INTEGRAL_CELL)
@@ -64,7 +56,7 @@ def of_four_cells(top: int, left: int, height: int, width: int) -> Block:
 
 
 @kernel
-def block_features(integrals: np.ndarray, block: Block, rooted: bool) -> np.ndarray:
+def block_features(integrals: np.ndarray, block: Block) -> np.ndarray:
     """(windows, cells * 9): each window's histograms in the block, normalised together."""
     row_length, cells = integrals.shape[2] * CHANNELS, block.rows * block.columns
     down, across = block.cell_height * row_length, block.cell_width * CHANNELS
@@ -77,8 +69,6 @@ def block_features(integrals: np.ndarray, block: Block, rooted: bool) -> np.ndar
             store(values, cell * BINS, box_sum(integrals, start, across, down))
         squares = NORM_FLOOR**2 * cells
         for index in range(cells * BINS):
-            if rooted:
-                values[index] = np.sqrt(values[index])
             squares += values[index] ** 2
         for index in range(cells * BINS):
             features[window, index] = values[index] * np.float32(1 / np.sqrt(squares))
@@ -93,29 +83,26 @@ def linear_svm(features: np.ndarray, labels: np.ndarray, cost: float) -> tuple[n
     return svm.coef_[0].astype(np.float32), float(svm.intercept_[0] - svm.coef_[0] @ mean)
 
 
-def margins(integrals: np.ndarray, svm: BlockSvm) -> np.ndarray:
-    return np.asarray(block_features(integrals, svm.block, svm.rooted) @ svm.weights + np.float32(svm.bias))
-
-
-def block_shfs(
-    svms: Sequence[BlockSvm],
-    patches: np.ndarray | None = None,
-    confidences: np.ndarray | None = None,
-    *,
-    signs: bool = False,
-) -> BlockShfs:
-    """The SHFs of these patches and confidences, (n, 3) each; by default each SVM alone."""
-    if patches is None or confidences is None:
-        patches = np.arange(len(svms)).repeat(PATCHES).reshape(-1, PATCHES)
-        confidences = np.tile(np.eye(PATCHES)[0], (len(svms), 1))
-    cells = [svm.weights.reshape(-1, BINS) for svm in svms]
+def block_shfs(svms: Sequence[BlockSvm]) -> BlockShfs:
+    """Each SVM alone, as the scan takes it."""
     return BlockShfs(
-        patches.astype(np.int32),
-        confidences.astype(np.float32),
+        *each_alone(len(svms)),
         np.array([svm.block for svm in svms], np.int32),
-        np.cumsum([0, *map(len, cells[:-1])], dtype=np.int32),
-        np.pad(np.concatenate(cells), ((0, 0), (0, CHANNELS - BINS))),
+        *cell_weights([svm.weights for svm in svms]),
         np.array([svm.bias for svm in svms], np.float32),
-        signs,
-        svms[0].rooted,
+        signs=False,
+        rooted=False,
     )
+
+
+def each_alone(count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The patches and confidences of SHFs that are one SVM each."""
+    patches = np.arange(count, dtype=np.int32).repeat(PATCHES).reshape(-1, PATCHES)
+    return patches, np.tile(np.eye(1, PATCHES, dtype=np.float32), (count, 1))
+
+
+def cell_weights(weights: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Where each SVM's cells start, and all their weights as a row of 16 for each cell."""
+    cells = [part.reshape(-1, BINS) for part in weights]
+    firsts = np.cumsum([0, *map(len, cells[:-1])], dtype=np.int32)
+    return firsts, np.pad(np.concatenate(cells), ((0, 0), (0, CHANNELS - BINS)))

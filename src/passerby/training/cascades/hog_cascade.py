@@ -23,7 +23,7 @@ SVM_COST = 1.0
 
 def train(corpus: Corpus, seed: int) -> Model:
     random = np.random.default_rng(seed)
-    people = stages.people_windows(corpus.training, random)
+    people = stages.people_windows(corpus.training, WINDOW, random)
     others = samples.first_negatives(corpus.training, WINDOW, stages.NEGATIVES_PER_STAGE, random)
     blocks = [of_four_cells(*rectangle) for rectangle in variable_size_rectangles()]
 
@@ -32,7 +32,7 @@ def train(corpus: Corpus, seed: int) -> Model:
             drawn = np.r_[0, -1, random.choice(len(labels), SVM_WINDOWS, p=weights)]  # the ends hold one of each class
             tried = []
             for index in random.choice(len(blocks), BLOCKS_TRIED, replace=False):
-                features = block_features(windows, blocks[index], rooted=False)
+                features = block_features(windows, blocks[index])
                 svm = BlockSvm(blocks[index], *linear_svm(features[drawn], labels[drawn], SVM_COST))
                 values = features @ svm.weights + np.float32(svm.bias)
                 tried.append(stages.Weak(svm, values, stages.best_stump(values, labels, weights)))
@@ -40,5 +40,5 @@ def train(corpus: Corpus, seed: int) -> Model:
 
         return choose
 
-    trees, shfs = stages.train_stages(corpus.training, people, others, chooser, block_shfs, RULES, random)
-    return stages.block_model("hog-cascade", trees, shfs, people)
+    trees, shfs = stages.train_stages(corpus.training, WINDOW, people, others, chooser, block_shfs, RULES, random)
+    return stages.block_model("hog-cascade", WINDOW, trees, shfs, people)

@@ -8,145 +8,144 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
+from passerby import boxes
 from passerby.errors import InputError
 from passerby.model_file import Model
+from passerby.pipeline import Pipeline
 from passerby.progress import track
 from passerby.shf.cascade import Trees
-from passerby.shf.features import PATCHES, BlockShfs
-from passerby.shf.grids import INTEGRAL_CELL
-from passerby.training.cascades import hog, samples, stages
-from passerby.training.cascades.blocks import (
-    SVM_CELL,
-    WINDOW,
-    Block,
-    BlockSvm,
-    block_features,
-    block_shfs,
-    linear_svm,
+from passerby.shf.features import PATCHES, CellShfs
+from passerby.shf.grids import PACKED_CELL
+from passerby.shf.parts import Shortlist
+from passerby.shf.search import Window
+from passerby.training.cascades import samples, stages
+from passerby.training.cascades.blocks import each_alone, linear_svm
+from passerby.training.cascades.patches import (
+    Patch,
+    PatchSvm,
+    cell_shfs,
+    least_squares_margins,
     margins,
-    of_small_cells,
-    variable_size_rectangles,
+    patch_svm,
+    variable_size_patches,
 )
-from passerby.training.corpus import Corpus
+from passerby.training.corpus import Corpus, Example
 
+WINDOW = Window(64, 128, 96.0, PACKED_CELL, pooled=True)
+WHOLE = Patch(0, 0, WINDOW.height // PACKED_CELL, WINDOW.width // PACKED_CELL)
 SELECTED = 410  # section 2.1
 FROM_TOP, FROM_BOTTOM = 22, 14  # section 2.3
 SHF_COUNT = 193  # section 2.4
-RULES = stages.StageRules(least_detection=0.98, most_stages=12, most_weak=40)
-# The paper gives neither its SVMs' cost nor its blocks' norm. On held-out windows, L1-sqrt beat L2.
-SVM_COST = 0.1
-HARD_NEGATIVES = 1500
-JUDGING_SHARE = 0.25  # of the windows, kept from the SVMs: on its own training windows the largest block always wins
+RULES = stages.StageRules(least_detection=0.98, most_stages=16, most_weak=40)  # 16 stages pass under 1e-4 of windows
+
+# The paper leaves the rest open; docs/papers.md says how each was chosen.
+LONGEST_LOCAL_SIDE = 8  # cells
+MOST_OVERLAP = 0.5  # of two key patches
+RANDOM_NEGATIVES, NEGATIVES_PER_ROUND, MINING_ROUNDS = 2000, 5000, 3
+LOWEST_HARD_MARGIN = -0.8
+RANKING_COST = 0.1
+RANKING_WEIGHT = 1000  # so that the stages' votes, which are in the same sum, only break ties
 
 
 class Shfs(NamedTuple):
     patches: np.ndarray  # (n, 3)
     confidences: np.ndarray  # (n, 3); a pair's third is 0
 
+    def take(self, which: np.ndarray | list[int]) -> "Shfs":
+        return Shfs(self.patches[which], self.confidences[which])
+
 
 def train(corpus: Corpus, seed: int, *, signs: bool = False) -> Model:
     """signs: whether a patch gives its SVM's sign and not its margin. The paper allows both readings."""
-    random = np.random.default_rng(seed)
-    people = stages.people_windows(corpus.training, random)
-    others = samples.first_negatives(corpus.training, WINDOW, stages.NEGATIVES_PER_STAGE, random)
-    # The paper does not say which negatives its SVMs see. Random ones alone are too easy.
-    descriptors = [hog.descriptors(people), hog.descriptors(others)]
-    hard = hog.hard_negatives(corpus.training, descriptors, HARD_NEGATIVES, random)
-    blocks = [of_small_cells(*rectangle) for rectangle in variable_size_rectangles()]
-    mixed = random.permutation(np.concatenate([others, hard]))
-    svms, errors = weak_classifier_learning(random.permutation(people), mixed, blocks)
-    confidence = confidence_map([svm.block for svm in svms], errors)
-    best = np.argsort(errors, kind="stable")[:SELECTED]
-    top, bottom = key_patches([svms[index] for index in best])
-    patches = top + bottom
+    random, examples = np.random.default_rng(seed), corpus.training
+    people = stages.people_windows(examples, WINDOW, random)
+    easy = samples.first_negatives(examples, WINDOW, RANDOM_NEGATIVES, random)
+    windows, labels = stages.labelled(people, bootstrapping(examples, people, easy, random))
 
-    def values(shfs: Shfs, windows: np.ndarray) -> np.ndarray:
-        outputs = np.array([margins(windows, svm) for svm in patches])
-        weights = np.zeros((len(shfs.patches), len(patches)), np.float32)
-        np.add.at(weights, (np.arange(len(weights))[:, None], shfs.patches), shfs.confidences)
-        return np.asarray(weights @ (np.sign(outputs) if signs else outputs))
+    patches = variable_size_patches()
+    errors = weak_classifier_learning(windows, labels, patches)
+    confidence = confidence_map(patches, errors)
+    top, bottom = key_patches(weak_classifier_selection(patches, errors))
 
-    every = spatial_haar_like_features(len(top), [patch_confidence(confidence, svm.block) for svm in patches])
-    labels = np.arange(len(people) + len(mixed)) < len(people)
-    kept = clustering(np.hstack([values(every, people), values(every, mixed)]), labels)
-    # As with Haar-like features, a threshold may face either way; without that, boosting stalls on such similar SHFs.
-    pool = Shfs(np.tile(every.patches[kept], (2, 1)), np.vstack([every.confidences[kept], -every.confidences[kept]]))
-
-    def chooser(windows: np.ndarray, labels: np.ndarray) -> stages.Chooser[int]:
-        table = values(pool, windows)
-        orders = np.argsort(table, axis=1)
-
-        def choose(weights: np.ndarray) -> stages.Weak[int]:
-            stumps = [stages.best_stump(row, labels, weights, order) for row, order in zip(table, orders, strict=True)]
-            index = int(np.argmin([stump.error for stump in stumps]))
-            return stages.Weak(index, table[index], stumps[index])
-
-        return choose
-
-    def assemble(chosen: list[int]) -> BlockShfs:
-        return block_shfs(patches, pool.patches[chosen], pool.confidences[chosen], signs=signs)
-
-    trees, shfs = stages.train_stages(corpus.training, people, others, chooser, assemble, RULES, random)
-    # The votes of many windows tie, so the first SHF's own value is added to rank those that passed.
-    slope = 1 / (values(Shfs(shfs.patches[:1], shfs.confidences[:1]), people).std() + 1e-6)
-    extra = (trees.thresholds[:1], np.zeros((1, 2)), np.array([slope]), np.array([-np.inf]))
-    thresholds, leaves, slopes, floors = (
-        np.concatenate(pair, dtype=np.float32) for pair in zip(trees[:4], extra, strict=True)
-    )
-    rows = [*range(len(shfs.patches)), 0]
-    shfs = shfs._replace(patches=shfs.patches[rows], confidences=shfs.confidences[rows])
-    trees = Trees(thresholds, leaves, slopes, floors, staged=True)
-    return stages.block_model("shf-paper", trees, shfs, people, confidence.astype(np.float32))
+    svms = [patch_svm(windows, labels, patch) for patch in top + bottom]
+    every = spatial_haar_like_features(len(top), [patch_confidence(confidence, svm.patch) for svm in svms])
+    results = classification_results(windows, svms, signs)
+    kept = every.take(clustering(shf_values(every, results), labels))
+    trees, shfs = with_ranking(*cascade(examples, people, easy, svms, kept, signs, random), results, labels)
+    return stages.block_model("shf-paper", WINDOW, trees, shfs, people, confidence.astype(np.float32))
 
 
-def weak_classifier_learning(
-    people: np.ndarray, others: np.ndarray, blocks: Sequence[Block]
-) -> tuple[list[BlockSvm], np.ndarray]:
-    """Section 2.1: a linear SVM for each block, and its error on windows that it did not learn from."""
-    parts = [np.split(windows, [round(len(windows) * JUDGING_SHARE)]) for windows in (people, others)]
-    judging, learning = (np.concatenate(pair) for pair in zip(*parts, strict=True))
-    truth, labels = (np.repeat([True, False], [len(part) for part in pair]) for pair in zip(*parts, strict=True))
-    svms = [
-        BlockSvm(block, *linear_svm(block_features(learning, block, rooted=True), labels, SVM_COST), rooted=True)
-        for block in track(blocks, "Training block SVMs", len(blocks))
-    ]
-    weights = stages.balanced_weights(truth)
-    return svms, np.array([weights @ ((margins(judging, svm) > 0) != truth) for svm in svms])
+def bootstrapping(
+    examples: Sequence[Example], people: np.ndarray, others: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """`others`, and in each round the windows that come close to fooling an SVM on the whole window."""
+    margin_alone = stages.weighted_sum(np.ones(1), np.array([LOWEST_HARD_MARGIN]))
+    for _ in range(MINING_ROUNDS):
+        svm = patch_svm(*stages.labelled(people, others), WHOLE)
+        shf = cell_shfs([svm], *each_alone(1), signs=False)
+        find = Pipeline(stages.scanner(WINDOW, margin_alone, shf), [Shortlist(24, 0.5)])
+        others = np.concatenate([others, samples.negatives(examples, find, WINDOW, NEGATIVES_PER_ROUND, 12, random)])
+    return others
 
 
-def _extent(block: Block) -> tuple[slice, slice]:
-    """The map's cells whose centres the block covers."""
-    top, left = (corner * INTEGRAL_CELL // SVM_CELL for corner in (block.top, block.left))
-    return slice(top, top + block.rows), slice(left, left + block.columns)
+def weak_classifier_learning(windows: np.ndarray, labels: np.ndarray, patches: Sequence[Patch]) -> np.ndarray:
+    """Section 2.1: the error of a linear SVM for each patch."""
+    outputs = track(least_squares_margins(windows, labels, patches), "Training patch SVMs", len(patches))
+    weights = stages.balanced_weights(labels)
+    return np.array([stages.best_stump(row, labels, weights).error for row in outputs])
 
 
-def confidence_map(blocks: Sequence[Block], errors: np.ndarray) -> np.ndarray:
-    """Section 2.2: for each 4x4-pixel cell, the mean accuracy of the weak classifiers that cover it."""
-    accuracies, counts = np.zeros((2, WINDOW.height // SVM_CELL, WINDOW.width // SVM_CELL))
-    for block, error in zip(blocks, errors, strict=True):
-        accuracies[_extent(block)] += 1 - error
-        counts[_extent(block)] += 1
+def weak_classifier_selection(patches: Sequence[Patch], errors: np.ndarray) -> list[Patch]:
+    """Section 2.1: the 410 most accurate, best first, of the patches that are local."""
+    best_first = (patches[index] for index in np.argsort(errors, kind="stable"))
+    return [patch for patch in best_first if is_local(patch)][:SELECTED]
+
+
+def is_local(patch: Patch) -> bool:
+    """Without a limit, the most accurate patches are all nearly the whole window."""
+    return max(patch.rows, patch.columns) <= LONGEST_LOCAL_SIDE
+
+
+def confidence_map(patches: Sequence[Patch], errors: np.ndarray) -> np.ndarray:
+    """Section 2.2: for each cell, the mean accuracy of the weak classifiers that cover it."""
+    accuracies, counts = np.zeros((2, WHOLE.rows, WHOLE.columns))
+    for patch, error in zip(patches, errors, strict=True):
+        accuracies[patch.cells] += 1 - error
+        counts[patch.cells] += 1
     return np.asarray(accuracies / np.maximum(counts, 1))
 
 
-def patch_confidence(confidence: np.ndarray, block: Block) -> float:
+def patch_confidence(confidence: np.ndarray, patch: Patch) -> float:
     """Section 2.3: the sum of the confidences of the patch's cells."""
-    return float(confidence[_extent(block)].sum())
+    return float(confidence[patch.cells].sum())
 
 
-def key_patches(best_first: Sequence[BlockSvm]) -> tuple[list[BlockSvm], list[BlockSvm]]:
+def key_patches(best_first: Sequence[Patch]) -> tuple[list[Patch], list[Patch]]:
     """Section 2.3: the 22 best of the top region and the 14 best of the bottom one, by where their centres lie."""
 
-    def in_top(block: Block) -> bool:
-        return 2 * block.top + block.rows * block.cell_height < WINDOW.height // INTEGRAL_CELL
+    def in_top(patch: Patch) -> bool:
+        return patch.top + patch.rows / 2 < WHOLE.rows / 2
 
-    top = [svm for svm in best_first if in_top(svm.block)]
-    bottom = [svm for svm in best_first if not in_top(svm.block)]
+    top = _distinct([patch for patch in best_first if in_top(patch)], FROM_TOP)
+    bottom = _distinct([patch for patch in best_first if not in_top(patch)], FROM_BOTTOM)
     if not top or not bottom:
         raise InputError(
-            "the best blocks all lie in one half of the window, so no SHF can span both; use more varied pictures"
+            "the best patches all lie in one half of the window, so no SHF can span both; use more varied pictures"
         )
-    return top[:FROM_TOP], bottom[:FROM_BOTTOM]
+    return top, bottom
+
+
+def _distinct(best_first: Sequence[Patch], count: int) -> list[Patch]:
+    """Passes over near copies of a better patch, unless too few others are left."""
+    corners = [(left, top, left + columns, top + rows) for top, left, rows, columns in best_first]
+    xyxy = np.array(corners, float).reshape(-1, 4)
+    near_copies = boxes.overlaps(xyxy, xyxy) > MOST_OVERLAP
+    distinct: list[int] = []
+    for index in range(len(best_first)):
+        if not near_copies[index, distinct].any():
+            distinct.append(index)
+    rest = [index for index in range(len(best_first)) if index not in distinct]
+    return [best_first[index] for index in (distinct + rest)[:count]]
 
 
 def spatial_haar_like_features(tops: int, confidences: Sequence[float]) -> Shfs:
@@ -162,6 +161,18 @@ def spatial_haar_like_features(tops: int, confidences: Sequence[float]) -> Shfs:
     return Shfs(patches, np.array(confidences)[patches] * used)
 
 
+def classification_results(windows: np.ndarray, svms: Sequence[PatchSvm], signs: bool) -> np.ndarray:
+    """Section 2.3: (patches, windows), what each patch's SVM says of each window."""
+    results = np.array([margins(windows, svm) for svm in svms])
+    return np.sign(results) if signs else results
+
+
+def shf_values(shfs: Shfs, results: np.ndarray) -> np.ndarray:
+    """Section 2.3's formula: (shfs, windows), the sum over an SHF's patches of confidence times result."""
+    confidences = shfs.confidences.astype(np.float32)
+    return np.asarray(sum(confidences[:, [part]] * results[shfs.patches[:, part]] for part in range(PATCHES)))
+
+
 def clustering(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Section 2.4 only names this step. Here: the best of each of 193 clusters that vary alike within a class."""
     weights = stages.balanced_weights(labels)
@@ -174,3 +185,36 @@ def clustering(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
     clusters = fcluster(linkage(squareform(distances, checks=False), "ward"), SHF_COUNT, "maxclust")
     order = np.argsort(errors, kind="stable")
     return np.sort(order[np.unique(clusters[order], return_index=True)[1]])
+
+
+def cascade(
+    examples: Sequence[Example],
+    people: np.ndarray,
+    others: np.ndarray,
+    svms: Sequence[PatchSvm],
+    shfs: Shfs,
+    signs: bool,
+    random: np.random.Generator,
+) -> tuple[Trees, CellShfs]:
+    """Section 2.4: AdaBoost stages, whose weak classifiers are thresholds on these SHFs."""
+    # As with Haar-like features, a threshold may face either way; without that, boosting stalls on such similar SHFs.
+    pool = Shfs(np.tile(shfs.patches, (2, 1)), np.vstack([shfs.confidences, -shfs.confidences]))
+
+    def chooser(windows: np.ndarray, labels: np.ndarray) -> stages.Chooser[int]:
+        return stages.least_error_chooser(shf_values(pool, classification_results(windows, svms, signs)), labels)
+
+    def assemble(chosen: list[int]) -> CellShfs:
+        return cell_shfs(svms, *pool.take(chosen), signs=signs)
+
+    return stages.train_stages(examples, WINDOW, people, others, chooser, assemble, RULES, random)
+
+
+def with_ranking(trees: Trees, shfs: CellShfs, results: np.ndarray, labels: np.ndarray) -> tuple[Trees, CellShfs]:
+    """The paper's cascade says only yes or no. To score those who pass, this adds an SVM on the patches' results."""
+    weights = RANKING_WEIGHT * linear_svm(results.T, labels, RANKING_COST)[0]
+    ranking = stages.weighted_sum(weights, floors=np.full(len(weights), -np.inf))
+    patches, confidences = each_alone(len(weights))
+    shfs = shfs._replace(
+        patches=np.vstack([shfs.patches, patches]), confidences=np.vstack([shfs.confidences, confidences])
+    )
+    return stages.followed_by(trees, ranking), shfs

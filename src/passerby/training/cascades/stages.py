@@ -8,21 +8,22 @@ import numpy as np
 
 from passerby import boxes
 from passerby.model_file import Model
-from passerby.progress import note
+from passerby.progress import inform
 from passerby.shf.cascade import Trees
 from passerby.shf.classifier import Classifier, fixed_aspect
-from passerby.shf.features import BlockShfs
+from passerby.shf.features import SvmShfs
 from passerby.shf.parts import SlidingWindows
+from passerby.shf.search import Window
 from passerby.shf.storage import to_model
 from passerby.training.cascades import samples
-from passerby.training.cascades.blocks import WINDOW
 from passerby.training.corpus import Example
 
 Feature = TypeVar("Feature")
+Form = TypeVar("Form", bound=SvmShfs)
 
 MOST_FALSE_POSITIVES = 0.7  # of a stage
 MOST_PEOPLE, NEGATIVES_PER_STAGE = 2500, 3000
-SCALES_PER_OCTAVE, STRIDE = 6, 4  # a stride of 8 pixels
+SCALES_PER_OCTAVE, STRIDE_PIXELS = 6, 8
 ASPECT = 0.36  # of the boxes: the median of people's widths over their heights
 
 
@@ -59,6 +60,23 @@ def best_stump(values: np.ndarray, labels: np.ndarray, weights: np.ndarray, orde
     return Stump(float(ordered[best] + ordered[best + 1]) / 2, float(min(errors[best], 0.5)))
 
 
+def least_error_chooser(table: np.ndarray, labels: np.ndarray) -> Chooser[int]:
+    """Chooses among fixed features, each a row of values for the windows."""
+    orders = np.argsort(table, axis=1)
+
+    def choose(weights: np.ndarray) -> Weak[int]:
+        stumps = [best_stump(row, labels, weights, order) for row, order in zip(table, orders, strict=True)]
+        index = int(np.argmin([stump.error for stump in stumps]))
+        return Weak(index, table[index], stumps[index])
+
+    return choose
+
+
+def labelled(people: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """All the windows, and which of them are people."""
+    return np.concatenate([people, others]), np.arange(len(people) + len(others)) < len(people)
+
+
 def balanced_weights(labels: np.ndarray) -> np.ndarray:
     return np.asarray(np.where(labels, 0.5 / labels.sum(), 0.5 / (~labels).sum()))
 
@@ -85,37 +103,53 @@ def boost_stage(
             return stage, floor, false_positives
 
 
-def people_windows(examples: Sequence[Example], random: np.random.Generator) -> np.ndarray:
+def people_windows(examples: Sequence[Example], window: Window, random: np.random.Generator) -> np.ndarray:
     """The authors' upright people and their mirror images, or the teacher's where there are no others."""
     chosen = [samples.upright(example) for example in examples]
     by_authors = [which[which < example.by_authors] for which, example in zip(chosen, examples, strict=True)]
     chosen = by_authors if sum(map(len, by_authors)) >= samples.FEWEST_PEOPLE else chosen
     share = MOST_PEOPLE / 2 / max(1, sum(map(len, chosen)))
     chosen = [which[random.random(len(which)) < share] for which in chosen]
-    return samples.positives(examples, chosen, WINDOW, samples.Jitter(0.02, 0.03), 2, random).windows
+    return samples.positives(examples, chosen, window, samples.Jitter(0.02, 0.03), 2, random).windows
 
 
-def scanner(trees: Trees, shfs: BlockShfs) -> SlidingWindows:
-    classifier = Classifier(WINDOW, trees, shfs, fixed_aspect(boxes.PEDESTRIAN_ASPECT))
-    return SlidingWindows(classifier, SCALES_PER_OCTAVE, STRIDE)
+def weighted_sum(slopes: np.ndarray, floors: np.ndarray) -> Trees:
+    """A cascade that adds up this much of each SHF's value, and drops a window whose total falls below a floor."""
+    thresholds, leaves = np.zeros((len(slopes), 1), np.float32), np.zeros((len(slopes), 2), np.float32)
+    return Trees(thresholds, leaves, slopes.astype(np.float32), floors.astype(np.float32), staged=False)
+
+
+def followed_by(first: Trees, second: Trees) -> Trees:
+    return first._replace(
+        thresholds=np.concatenate([first.thresholds, second.thresholds]),
+        leaves=np.concatenate([first.leaves, second.leaves]),
+        slopes=np.concatenate([first.slopes, second.slopes]),
+        floors=np.concatenate([first.floors, second.floors]),
+    )
+
+
+def scanner(window: Window, trees: Trees, shfs: SvmShfs) -> SlidingWindows:
+    classifier = Classifier(window, trees, shfs, fixed_aspect(boxes.PEDESTRIAN_ASPECT))
+    return SlidingWindows(classifier, SCALES_PER_OCTAVE, STRIDE_PIXELS // window.cell)
 
 
 def train_stages(
     examples: Sequence[Example],
+    window: Window,
     people: np.ndarray,
     others: np.ndarray,
     chooser: Callable[[np.ndarray, np.ndarray], Chooser[Feature]],
-    assemble: Callable[[list[Feature]], BlockShfs],
+    assemble: Callable[[list[Feature]], Form],
     rules: StageRules,
     random: np.random.Generator,
-) -> tuple[Trees, BlockShfs]:
+) -> tuple[Trees, Form]:
     """Stages are added until the pictures hold too few false positives, or a stage cannot meet its rates."""
     weak: list[tuple[Feature, float, float]] = []
     floors: list[float] = []
     for number in range(1, rules.most_stages + 1):
-        labels = np.arange(len(people) + len(others)) < len(people)
-        stage, floor, false_positives = boost_stage(chooser(np.concatenate([people, others]), labels), labels, rules)
-        note(f"Stage {number}: {len(stage)} weak classifiers pass {false_positives:.0%} of {len(others)} negatives")
+        windows, labels = labelled(people, others)
+        stage, floor, false_positives = boost_stage(chooser(windows, labels), labels, rules)
+        inform(f"Stage {number}: {len(stage)} weak classifiers pass {false_positives:.0%} of {len(others)} negatives")
         weak, floors = weak + stage, floors + [-np.inf] * (len(stage) - 1) + [floor]
         features, thresholds, votes = zip(*weak, strict=True)
         cuts, leaves = np.array(thresholds, np.float32)[:, None], np.outer(votes, (-1, 1)).astype(np.float32)
@@ -123,11 +157,9 @@ def train_stages(
         shfs = assemble(list(features))
         if false_positives > MOST_FALSE_POSITIVES or number == rules.most_stages:
             break
-        people, others = (
-            windows[samples.score_windows(trees, shfs, windows)[1] == len(weak)] for windows in (people, others)
-        )
-        find = samples.shuffled(scanner(trees, shfs), random)
-        mined = samples.negatives(examples, find, WINDOW, NEGATIVES_PER_STAGE - len(others), 6, random)
+        people, others = (part[samples.score_windows(trees, shfs, part)[1] == len(weak)] for part in (people, others))
+        find = samples.shuffled(scanner(window, trees, shfs), random)
+        mined = samples.negatives(examples, find, window, NEGATIVES_PER_STAGE - len(others), 6, random)
         others = np.concatenate([others, mined])
         if len(others) < NEGATIVES_PER_STAGE / 10:
             break
@@ -135,11 +167,16 @@ def train_stages(
 
 
 def block_model(
-    method: str, trees: Trees, shfs: BlockShfs, people: np.ndarray, confidence_map: np.ndarray | None = None
+    method: str,
+    window: Window,
+    trees: Trees,
+    shfs: SvmShfs,
+    people: np.ndarray,
+    confidence_map: np.ndarray | None = None,
 ) -> Model:
     """Scores are centred on the weaker training people, so that they spread over 0..1."""
     sums, depths = samples.score_windows(trees, shfs, people)
     sums = sums[depths == depths.max()]
     centre, spread = float(np.quantile(sums, 0.1)), float(sums.std()) + 1e-3
-    classifier = Classifier(WINDOW, trees, shfs, fixed_aspect(ASPECT), centre, spread, confidence_map)
-    return to_model(method, SlidingWindows(classifier, SCALES_PER_OCTAVE, STRIDE))
+    classifier = Classifier(window, trees, shfs, fixed_aspect(ASPECT), centre, spread, confidence_map)
+    return to_model(method, SlidingWindows(classifier, SCALES_PER_OCTAVE, STRIDE_PIXELS // window.cell))
