@@ -5,7 +5,8 @@ import numpy as np
 from passerby import boxes
 from passerby.detections import Detections
 
-DOUBT = 0.25  # the mean score of such a box must be this much of the way from the threshold to 1
+# The mean score of such a box must be this much of the way from the threshold to 1. Few who keep still are lying down.
+DOUBT, DOUBT_IF_WIDE = 0.25, 0.6
 SAME_PLACE = 0.5  # overlap
 LOOKS_AVERAGED = 30
 UNSEEN_LOOKS, UNSEEN_SCORE = 2, 0.4  # a box that earlier searches did not give starts as if seen faintly in them
@@ -16,7 +17,7 @@ class Fixtures:
     """Judges each by its mean score, since a sofa that is looked at all day will sometimes score well."""
 
     def __init__(self, threshold: float) -> None:
-        self._sure, self._unseen_score = threshold + DOUBT * (1 - threshold), min(UNSEEN_SCORE, threshold)
+        self._threshold, self._unseen_score = threshold, min(UNSEEN_SCORE, threshold)
         self._xyxy, self._means, self._looks = np.empty((0, 4)), np.empty(0), np.empty(0)
         self._promising, self._first = np.empty((0, 4)), True
 
@@ -33,8 +34,10 @@ class Fixtures:
         places = boxes.overlaps(found.xyxy, self._xyxy).argmax(axis=1)
         self._looks[places] = np.minimum(self._looks[places] + 1, LOOKS_AVERAGED)
         self._means[places] += (found.scores - self._means[places]) / self._looks[places]
-        believed = self._means[places] >= self._sure
-        self._promising = found.xyxy[~believed & (found.scores >= (1 + self._sure) / 2)]
+        doubts = np.where(boxes.widths(found.xyxy) > boxes.heights(found.xyxy), DOUBT_IF_WIDE, DOUBT)
+        sure = self._threshold + doubts * (1 - self._threshold)
+        believed = self._means[places] >= sure
+        self._promising = found.xyxy[~believed & (found.scores >= (1 + sure) / 2)]
         return np.asarray(believed)
 
     def take_promising(self) -> np.ndarray:

@@ -23,6 +23,7 @@ QUIET_CHECK_SECONDS = 0.095  # while nothing stirs, frames that follow sooner ar
 # The whole frame is searched this often, for whoever the changes did not give away.
 BUSY_SWEEP_SECONDS, QUIET_SWEEP_SECONDS = 1.0, 4.0
 OUTLINE_SECONDS = 3.0  # so long after the detector last found someone, their silhouette will do for a box
+TALLEST_DIGIT = 1 / 18  # of the frame's height
 FOUND_OVERLAP, RESTING_OVERLAP = 0.45, 0.7
 
 
@@ -39,8 +40,7 @@ class Lookout:
         self._stillness, self._fixtures = Stillness(self.tracker.threshold), Fixtures(detector.threshold)
         # Doubtful boxes keep tracks alive.
         self._detector = detector.with_settings(threshold=min(LOWEST_USEFUL_SCORE, detector.threshold), detail=detail)
-        self._min_height = self._detector.pipeline.reach.min_height(*size, detector.min_height)
-        self._attention = Attention(size, self._min_height)
+        self._attention = Attention(size, self._detector.pipeline.reach.min_height(*size, detector.min_height))
         self._changes, self._size, self._ignore = Changes(size), size, ignore
         self._checked_at = self._swept_at = -math.inf
         self._walking, self.foresaw = NOBODY, False
@@ -111,7 +111,7 @@ class Lookout:
 
     def _tiny_newcomers_doubted(self, found: Detections, novel: np.ndarray) -> Detections:
         """A burnt-in clock's digits come and go, and can look like tiny people. So those must travel to get an id."""
-        tiny = novel & (boxes.longer_sides(found.xyxy) < self._min_height)
+        tiny = novel & (boxes.longer_sides(found.xyxy) < TALLEST_DIGIT * self._size[1])
         if tiny.any():
             tiny &= boxes.best_overlaps(found.xyxy, self._stillness.xyxy) == 0
         return Detections(found.xyxy, np.minimum(found.scores, np.where(tiny, 0.99 * self.tracker.threshold, 1)))

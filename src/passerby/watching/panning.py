@@ -31,7 +31,9 @@ class Panning:
             return
         if self._earlier is not None and self._changed > LEAST_SHARE_CHANGED:
             self.jolted = _shift(self._earlier, grey) > LEAST_SHIFT
-        lately = self._jolted_at == self._checked_at > -math.inf or time - self._jolted_at < MOVING_SECONDS
+        if self._earlier is None:  # until it has been seen to stand still, one jolt is enough
+            self._jolted_at = time
+        lately = self._jolted_at == self._checked_at or time - self._jolted_at < MOVING_SECONDS
         self.moves = lately and (self.jolted or self.moves)
         if self.jolted:
             self._jolted_at = time
