@@ -4,7 +4,7 @@ import av
 import numpy as np
 import pytest
 from av.stream import Disposition
-from support import write_video
+from support import grey_frames, write_video
 
 from passerby import InputError, frames
 from passerby.blurring import video
@@ -20,6 +20,14 @@ def striped(number=0, width=96):
     return pixels
 
 
+def beep():
+    samples = np.zeros((1, RATE), np.float32)
+    samples[0, round(BEEP * RATE) :][:800] = 0.8 * np.sin(np.arange(800) / 3)
+    frame = av.AudioFrame.from_ndarray(samples, "fltp", "mono")
+    frame.sample_rate, frame.pts = RATE, 0
+    return frame
+
+
 def write_phone_video(path, sound_codec):
     """Sideways, unevenly timed, starting after its sound, and with the place and the original wherever they fit."""
     with av.open(path, "w") as container:
@@ -33,11 +41,7 @@ def write_phone_video(path, sound_codec):
         cover.disposition = Disposition.attached_pic
         sound = container.add_stream(sound_codec, RATE, AAC_SETTINGS if sound_codec == "aac" else {}, layout="mono")
         sound.metadata.update(title="secret", language="ita")
-        samples = np.zeros((1, RATE), np.float32)
-        samples[0, round(BEEP * RATE) :][:800] = 0.8 * np.sin(np.arange(800) / 3)
-        beep = av.AudioFrame.from_ndarray(samples, "fltp", "mono")
-        beep.sample_rate, beep.pts = RATE, 0
-        container.mux(sound.encode(beep) + sound.encode(None))
+        container.mux(sound.encode(beep()) + sound.encode(None))
         for stream in (main, second, cover):
             for number, time in enumerate(TIMES[:1] if stream is cover else TIMES):
                 frame = av.VideoFrame.from_ndarray(np.rot90(striped(number)).copy(), "rgb24")
@@ -47,10 +51,11 @@ def write_phone_video(path, sound_codec):
     return path
 
 
-def beep_time(path):
+def beep_time(path, after=-1):
     with av.open(path) as container:
         for frame in container.decode(audio=0):
-            if (loud := np.abs(frame.to_ndarray()[0]) > (0.3 if "flt" in frame.format.name else 10_000)).any():
+            loud = np.abs(frame.to_ndarray()[0]) > (0.3 if "flt" in frame.format.name else 10_000)
+            if loud.any() and frame.time > after:
                 return frame.time + loud.argmax() / frame.sample_rate
 
 
@@ -136,3 +141,17 @@ def test_frames_that_were_never_searched_are_never_written(blurrer, here, monkey
     with pytest.raises(InputError, match="changed while"):
         blurrer.files("in.mp4", "out.mp4")
     assert not (here / "out.mp4").exists()
+
+
+def test_sound_stays_in_step_where_recordings_were_joined(blurrer, here):
+    with av.open("part.ts", "w") as container:  # two seconds of pictures, and only one of sound
+        pictures, sound = (
+            container.add_stream("libx264", 10, width=32, height=32),
+            container.add_stream("mp2", RATE, layout="mono"),
+        )
+        container.mux(sound.encode(beep()) + sound.encode(None))
+        for frame in [*(av.VideoFrame.from_ndarray(pixels, "rgb24") for pixels in grey_frames(20)), None]:
+            container.mux(pictures.encode(frame))
+    (here / "in.ts").write_bytes(2 * (here / "part.ts").read_bytes())
+    blurrer.files("in.ts", "out.mp4")
+    assert beep_time("out.mp4", after=1.5) - beep_time("out.mp4") == pytest.approx(2, abs=0.01)

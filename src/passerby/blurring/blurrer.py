@@ -21,7 +21,7 @@ from passerby.outputs.drawn_file import DRAWN_VIDEO_SUFFIXES
 from passerby.outputs.ownership import Output, is_folder, whole_receipt
 from passerby.outputs.tree import Leaf, places
 from passerby.pipeline import Pipeline
-from passerby.progress import inform
+from passerby.progress import inform, track
 from passerby.sources.kinds import is_live
 from passerby.sources.pictures import PICTURE_SUFFIXES, PictureLike, read_picture
 
@@ -108,7 +108,8 @@ class Blurrer:
                 for task, path in zip(tasks, paths, strict=True)
                 if not folder or claimed.may_replace(files[path])
             ]
-            yield from self._pictures([(task, path) for task, path in wanted if task.leaf.still], claimed)
+            if stills := [(task, path) for task, path in wanted if task.leaf.still]:
+                yield from self._pictures(stills, claimed)
             for task, path in wanted:
                 if not task.leaf.still:
                     yield self._video(task, path, claimed, fps)
@@ -123,7 +124,7 @@ class Blurrer:
                 return error
 
         with closing(in_order(attempt, wanted)) as results:
-            for (task, path), result in zip(wanted, results, strict=True):
+            for (task, path), result in zip(wanted, track(results, "Blurring", len(wanted)), strict=True):
                 if isinstance(result, InputError):
                     yield result
                 else:

@@ -5,11 +5,12 @@ from typing import Any
 
 import av
 from av.container import InputContainer, OutputContainer
-from av.format import Flags
 
 from passerby.errors import blaming
 from passerby.progress import note
-from passerby.sources.video import LONGEST_PAUSE
+from passerby.sources.decoder import Decoder
+from passerby.sources.packet_clock import PacketClock
+from passerby.sources.video import longest_step
 
 # What each container takes as it is. Other sound becomes AAC: few players would play it or, as with Vorbis, its
 # headers may hold tags.
@@ -18,7 +19,7 @@ PCM = frozenset({"pcm_s16le", "pcm_s16be", "pcm_s24le", "pcm_s24be", "pcm_f32le"
 COPIED = {"mp4": COMMON | {"opus", "flac"}, "mov": COMMON | PCM, "matroska": COMMON | PCM | {"opus", "flac"}}
 AAC_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
 AAC_BITS_A_SAMPLE = 2
-AAC_SETTINGS = {"aac_coder": "twoloop"}  # the default of FFmpeg 9.1 can hang on a tone after silence
+AAC_SETTINGS = {"aac_coder": "fast"}  # in FFmpeg 9.1 the other coders can hang on a loud tone after silence
 MOST_JITTER = 0.5  # seconds; a clock that steps further back has started again
 
 
@@ -30,19 +31,23 @@ class Sound:
 
     def __init__(self, original: InputContainer, copy: OutputContainer, origin: float) -> None:
         self._copy, self._reached = copy, -math.inf
-        longest_pause = LONGEST_PAUSE if original.format.flags & Flags.ts_discont.value else math.inf
+        video = Decoder(original, live=False)
+        self._video, self._clock = video.stream, PacketClock(original, video, None)
+        longest_pause = longest_step(original, video.period)
         self._tracks: dict[int, _Track] = {}
         for stream in original.streams.audio:
             if stream.codec_context and stream.codec_context.sample_rate:
                 self._tracks[stream.index] = _Track(stream, copy, origin, longest_pause)
             else:
                 note(f"{original.name}: a sound track is left out, since FFmpeg cannot read it")
-        self._packets = original.demux([track.source for track in self._tracks.values()]) if self._tracks else iter(())
+        self._packets = original.demux() if self._tracks else iter(())
 
     def write_until(self, time: float) -> None:
         while self._reached < time and (packet := next(self._packets, None)) is not None:
-            if packet.size and packet.stream:
-                track = self._tracks[packet.stream.index]
+            if packet.size and packet.stream is self._video:
+                self._clock.times_of(packet)
+            elif packet.size and (track := self._tracks.get(packet.stream_index)):
+                track.retime(packet, self._clock.shift)
                 self._copy.mux(track.carried(packet))
                 self._reached = track.end
 
@@ -57,7 +62,8 @@ class _Track:
 
     def __init__(self, source: av.AudioStream, copy: OutputContainer, origin: float, longest_pause: float) -> None:
         self.source, self.end = source, 0.0
-        self._shift, self._longest_pause, self._last_tick = -origin, longest_pause, -math.inf
+        self._origin, self._longest_pause, self._last_tick = origin, longest_pause, -math.inf
+        self._shift, self._shared_shift, self._has_leapt = 0.0, 0.0, False
         codec, name = source.codec_context, source.codec_context.codec.canonical_name
         self._is_copied = name in COPIED[copy.format.name]
         if self._is_copied:
@@ -73,7 +79,6 @@ class _Track:
             self._stream.metadata["language"] = source.language
 
     def carried(self, packet: "av.Packet[Any]") -> "list[av.Packet[Any]]":
-        self._retime(packet)
         if self._is_copied:
             packet.stream = self._stream
             return [packet]
@@ -89,11 +94,16 @@ class _Track:
             return []
         return [encoded for frame in (*self.source.decode(None), None) for encoded in self._stream.encode(frame)]
 
-    def _retime(self, packet: "av.Packet[Any]") -> None:
-        """Where the clock restarts or leaps, the sound goes straight on, as the frames do."""
+    def retime(self, packet: "av.Packet[Any]", video_shift: float) -> None:
+        """Where the clock restarts or leaps, the sound goes straight on until the video's clock has done so too.
+
+        video_shift: the seconds that have been added to mend that one.
+        """
         tick = float(packet.time_base)
-        start = self.end if packet.pts is None else packet.pts * tick + self._shift
-        if self._last_tick > -math.inf and not -MOST_JITTER < start - self.end < self._longest_pause:
-            start, self._shift = self.end, self._shift + self.end - start
-        packet.pts = packet.dts = self._last_tick = int(max(round(start / tick), self._last_tick + 1))
-        self.end = start + (packet.duration or 0) * tick
+        stamp = self.end - self._shift if packet.pts is None else packet.pts * tick - self._origin
+        if self._last_tick > -math.inf and not -MOST_JITTER < stamp + self._shift - self.end < self._longest_pause:
+            self._shift, self._has_leapt = self.end - stamp, True
+        if self._has_leapt and abs(video_shift - self._shared_shift) > MOST_JITTER:
+            self._shift, self._shared_shift, self._has_leapt = video_shift, video_shift, False
+        packet.pts = packet.dts = self._last_tick = int(max(round((stamp + self._shift) / tick), self._last_tick + 1))
+        self.end = stamp + self._shift + (packet.duration or 0) * tick

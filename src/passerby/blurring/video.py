@@ -27,7 +27,8 @@ from passerby.sources.display import EXACT
 from passerby.sources.frame import Frame
 from passerby.sources.opening import frames
 from passerby.sources.seq import is_seq
-from passerby.sources.video import creation_time
+from passerby.sources.sequence import read_sequence
+from passerby.sources.video import creation_time_of
 
 ENCODING = {"crf": "18"}  # the copy replaces the original, so it should look the same
 INDEX_FIRST = {"movflags": "+faststart"}  # so that it plays while it downloads
@@ -45,6 +46,8 @@ class _Start(NamedTuple):
 
 def blur_video(source: str, draft: Path, name: Path, finder: Finder, fps: float | None) -> list[np.ndarray]:
     """Writes the draft of the copy that will have this name, and gives each frame's regions."""
+    if os.path.isdir(source):  # a sequence's folder may hold a video in place of frames
+        source = str(read_sequence(Path(source)).video or source)
     with closing(frames(source, fps=fps)) as first_pass:
         looks = finder.look_through(track(first_pass, f"Searching {source}"))
     regions = finder.in_frames(looks)
@@ -107,7 +110,7 @@ def _start_of(source: str) -> _Start:
 
 
 def _carry_over(original: InputContainer, copy: OutputContainer, start: _Start) -> Sound:
-    if (created := creation_time(Path(original.name))) is not None:
+    if (created := creation_time_of(original)) is not None:
         copy.metadata["creation_time"] = datetime.fromtimestamp(created, UTC).isoformat()
     if others := [
         each.type for each in original.streams if each.type != "audio" and each is not video_stream(original)

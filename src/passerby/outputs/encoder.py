@@ -11,6 +11,7 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from passerby.scene import available_cores
 from passerby.sources.decoder import FALLBACK_FPS
+from passerby.sources.timestamps import Pace
 
 TICK = Fraction(1, 90_000)
 LONGEST_GAP = round(3600 / TICK)  # an MP4 cannot hold a frame for much longer, so a longer break is cut to this
@@ -52,7 +53,7 @@ class Encoder:
         colours: Colours = USUAL_COLOURS,
         fps: float = FALLBACK_FPS,
     ) -> None:
-        self._last_tick, self._gap, self._ticks_cut = -1, round(1 / fps / TICK), 0
+        self._last_tick, self._ticks_cut, self._pace = -1, 0, Pace(1 / fps)
         self._matrix = colours.matrix if colours.matrix in list(Colorspace) else Colorspace.ITU601
         self._reformatter = VideoReformatter()
         self._stream = container.add_stream(
@@ -81,7 +82,7 @@ class Encoder:
         if (excess := tick - self._last_tick - LONGEST_GAP) > 0:
             tick, self._ticks_cut = tick - excess, self._ticks_cut + excess
         elif self._last_tick >= 0:
-            self._gap = tick - self._last_tick
+            self._pace.add(float((tick - self._last_tick) * TICK))
         frame.pts, frame.time_base, self._last_tick = tick, TICK, tick
         return frame
 
@@ -89,5 +90,5 @@ class Encoder:
         """None gives those that the encoder still holds."""
         packets = self._stream.encode(frame)
         for packet in packets:
-            packet.duration = self._gap  # only the last frame's matters
+            packet.duration = round(self._pace.period / TICK)  # only the last frame's matters
         return packets
