@@ -149,7 +149,7 @@ def test_a_method_imports_only_what_it_runs(method, unwanted, photo):
 
 @pytest.mark.parametrize(
     ("method", "published"),
-    [("shf", 0.197), ("legs", 0.206), ("shf-paper", 0.371), ("hog", 0.342), ("hog-cascade", 0.295)],
+    [("shf", 0.161), ("legs", 0.171), ("shf-paper", 0.371), ("hog", 0.342), ("hog-cascade", 0.295)],
 )
 def test_shipped_models_keep_their_miss_rate_on_inria(method, published, data):
     assert evaluate(data / "inria/Test", method).miss_rate < published + 0.005  # processors round differently

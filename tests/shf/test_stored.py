@@ -34,8 +34,16 @@ def test_a_patch_outside_the_window_or_the_weights_is_refused(key, change):
         Detector(replace(model, arrays=model.arrays | {name: model.arrays[name] + np.int32(change)}))
 
 
-@pytest.mark.parametrize("zooms", [[], [0], [1] * 100, ["near"], 1])
-def test_zooms_that_cannot_work_are_refused(zooms):
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"shortlist": {"most": "few", "overlap": 0.7}},
+        {"shortlist": {"most": -1, "overlap": 0.7}},
+        {"shortlist": {"most": 40, "overlap": 7}},
+        {"merge": {"depth": 3}},
+    ],
+)
+def test_arguments_that_cannot_work_are_refused(setting):
     model = load_model("shf")
     with pytest.raises(InputError, match="not a usable model"):
-        Detector(replace(model, geometry=model.geometry | {"zooms": zooms, "last_merge": {}}))
+        Detector(replace(model, geometry=model.geometry | setting))

@@ -5,10 +5,10 @@ from typing import Any
 from passerby.merging import Merge
 from passerby.model_file import Model
 from passerby.pipeline import MergeAgain, Pipeline, Verifier
-from passerby.shf.parts import CascadeVerifier, RepeatedLooks, Shortlist
+from passerby.shf.parts import CascadeVerifier, LastLook, Shortlist
 from passerby.shf.storage import load_classifier, load_scan
 
-# A file that names no arguments was trained for these, and has no repeated looks.
+# A file that names no arguments was trained for these, and takes no last look.
 UNSAID: dict[str, Any] = {"shortlist": {"most": 32, "overlap": 0.7}, "merge": {"overlap": 0.45, "nested": 0.7}}
 
 
@@ -16,7 +16,7 @@ def arrange_cascades(model: Model) -> Pipeline:
     settings, fine = UNSAID | model.geometry, load_classifier(model, "second_look")
     verifiers: list[Verifier] = [Shortlist(**settings["shortlist"]), CascadeVerifier(fine)]
     finishers: list[Verifier] = []
-    if "zooms" in settings:
-        finishers = [RepeatedLooks(fine, tuple(settings["zooms"])), MergeAgain(Merge(**settings["last_merge"]))]
+    if "last_merge" in settings:
+        finishers = [LastLook(fine), MergeAgain(Merge(**settings["last_merge"]))]
     merge = Merge(**settings["merge"])
     return Pipeline(load_scan(model), tuple(verifiers), merge, model.threshold, finishers=tuple(finishers))

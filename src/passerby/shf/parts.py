@@ -24,7 +24,6 @@ TILE_CELLS = 256  # bounds the memory, whatever the picture's size
 OVERHANG = 0.04  # how much of a person's height may lie outside the picture
 NARROWEST_PERSON = 0.25  # width over height
 MOST_BOXES_AT_ONCE = 256
-MOST_ZOOMS = 16
 ONE_POSITION = np.zeros((1, 2), np.int32)
 
 
@@ -138,25 +137,16 @@ class CascadeVerifier:
 
 
 @dataclass(frozen=True)
-class RepeatedLooks:
-    """Steadies each person's box and score: they become the mean of what they were and of a look at each zoom."""
+class LastLook:
+    """Tries each merged box once more, now that it is well placed: corrects it again, and averages its two scores."""
 
     classifier: Classifier
-    zooms: Sequence[float]
-
-    def __post_init__(self) -> None:
-        if not (1 <= len(self.zooms) <= MOST_ZOOMS and all(0.5 <= zoom <= 2 for zoom in self.zooms)):
-            raise InputError(f"there must be 1 to {MOST_ZOOMS} zooms, each from 0.5 to 2")
 
     def __call__(self, scene: Scene, found: Detections) -> Detections:
-        centres, sizes = boxes.centres(found.xyxy), boxes.sizes(found.xyxy)
-        zoomed = np.vstack([boxes.from_centres(centres, zoom * sizes) for zoom in self.zooms])
-        regions = regions_around(zoomed, self.classifier.window, margin=0)
+        regions = regions_around(found.xyxy, self.classifier.window, margin=0)
         shares = np.array_split(regions, _share_count(scene, len(regions)))
-        looks = _search_shares(self.classifier.with_floor(-np.inf), scene, shares)  # so that every look gives a box
-        xyxy = np.vstack([found.xyxy, looks.xyxy]).reshape(-1, len(found), 4)
-        scores = np.hstack([found.scores, looks.scores]).reshape(-1, len(found))
-        return Detections(xyxy.mean(axis=0), scores.mean(axis=0)).best_first()
+        again = _search_shares(self.classifier.with_floor(-np.inf), scene, shares)  # so that every box comes back
+        return Detections(again.xyxy, (found.scores + again.scores) / 2).best_first()
 
 
 def _share_count(scene: Scene, regions: int) -> int:
@@ -174,6 +164,10 @@ class Shortlist:
 
     most: int
     overlap: float
+
+    def __post_init__(self) -> None:
+        if not (self.most >= 1 and 0 <= self.overlap <= 1):
+            raise InputError("a shortlist needs room for 1 box or more, and an overlap from 0 to 1")
 
     def __call__(self, scene: Scene, candidates: Detections) -> Detections:
         most = round(self.most * scene.room)

@@ -43,7 +43,6 @@ UNSHIFTED = fixed_aspect(boxes.PEDESTRIAN_ASPECT)
 ARRANGEMENT = {
     "shortlist": {"most": 40, "overlap": 0.7},
     "merge": {"overlap": 0.45, "vote": 0.6, "nested": 0.7, "quorum": 2},
-    "zooms": [0.95, 1.05],
     "last_merge": {"overlap": 0.45, "nested": 0.7},
 }
 
