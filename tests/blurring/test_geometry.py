@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from passerby import Detections, boxes
-from passerby.blurring.cover import Look, cover
+from passerby.blurring.cover import cover
+from passerby.blurring.following import Look
 from passerby.blurring.regions import heads_of, whole_people
 from passerby.blurring.smearing import smear
 
@@ -66,6 +67,14 @@ def test_someone_who_is_only_ever_glimpsed_is_covered_between_the_glimpses():
 
 def test_someone_still_is_covered_through_a_long_gap():
     assert missed(lambda time: [100, 200, 170, 300], lambda time: 0.9 * (time < 1 or time > 9), seconds=10) == []
+
+
+def test_a_child_keeps_her_head_while_her_box_takes_in_the_adult_behind():
+    times, child, both = np.arange(60) / 30, [300, 200, 340, 300], [298, 130, 345, 300]
+    found = [Detections([both if 0.8 < time < 1.2 else child], [0.9]) for time in times]
+    guesses = cover([Look(frame, each, each.scores > 0) for frame, each in enumerate(found)], times, 0.25)
+    regions = heads_of(guesses.xyxy, SIZE)
+    assert all(holds(regions[guesses.frames == frame], [310, 200, 330, 225]) for frame in range(60))
 
 
 @given(

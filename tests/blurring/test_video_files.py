@@ -99,11 +99,11 @@ def test_colours_and_rate_are_kept(blurrer, here):
     assert np.abs(copy.to_ndarray().astype(int) - original.to_ndarray()).mean() < 0.5
 
 
-def test_an_odd_size_and_a_change_of_size(blurrer, here):
+def test_an_odd_size_a_change_of_size_and_a_name_like_a_protocol(blurrer, here):
     small = write_video(here / "small.ts", [striped(width=95)] * 3, pixel_format="yuv444p")
     large = write_video(here / "large.ts", [striped(8).repeat(2, axis=0).repeat(2, axis=1)] * 3)
-    (here / "in.ts").write_bytes(small.read_bytes() + large.read_bytes())
-    (copy,) = blurrer.files("in.ts", "out")
+    (here / "12:30.ts").write_bytes(small.read_bytes() + large.read_bytes())
+    (copy,) = blurrer.files("12:30.ts", "out")
     assert [(frame.width, np.abs(frame.pixels - 128.0).max() < 50) for frame in frames(copy.path)] == [(96, True)] * 6
 
 

@@ -1,38 +1,20 @@
 """Where people are in the frames in which they were not found: in gaps, before their first box and after their last."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from passerby import boxes
+from passerby.blurring.following import PACE_SECONDS, Look, Step, followed, velocity_at_end
 from passerby.blurring.regions import OUTWARD
-from passerby.blurring.search import best_scores_at
-from passerby.detections import Detections
-from passerby.merging import Merge
-from passerby.tracking.tracker import Tracker
 
-ONE_BOX_EACH = Merge()
-TRACK_THRESHOLD, FAIR_SCORE = 0.55, 0.3
-PACE_SECONDS = 0.6  # a track's speed at one end is measured over this long
-# A track is drawn on beyond its ends for this many times as long as it was seen, within these seconds.
-REACH_FACTOR, SHORTEST_REACH, LONGEST_REACH = 3.0, 0.3, 1.5
 DRIFT = 0.1  # body heights a second, by which a guess widens
 MOST_DRIFT = 0.15  # body heights
-LEAST_OVERLAP = 0.4  # of a faint box with where a track is expected, for the track to go on through it
-LONGEST_WAIT = 10.0  # seconds until someone who stays in one place must be found again
-MOST_STILL_SPEED = 0.1  # body heights a second
 # Each side of a track's box also covers the frames this long before and after. A box may well leave out the head.
-ECHO_SECONDS = (0.07, 0.5, 0.07, 0.07)
-
-
-class Look(NamedTuple):
-    """What a search found in the frame of this number. believed: which candidates need no other evidence."""
-
-    frame: int
-    candidates: Detections
-    believed: np.ndarray
+HEAD_ECHO_SECONDS = 0.5
+ECHO_SECONDS = (0.07, HEAD_ECHO_SECONDS, 0.07, 0.07)
+SUDDEN_GROWTH = 0.15  # of a box's height; after less, the old head is still within the new one's region
 
 
 class Guesses(NamedTuple):
@@ -43,97 +25,51 @@ class Guesses(NamedTuple):
     doubts: np.ndarray
 
 
-class _Sighting(NamedTuple):
-    look: int
-    time: float
-    xyxy: np.ndarray
-
-
 def cover(looks: Sequence[Look], times: np.ndarray, threshold: float) -> Guesses:
     """Everywhere that someone may be, in order of frames.
 
     times: all frames', also of those not looked at.
     threshold: the search's.
     """
-    parts = [
-        Guesses(np.full(len(xyxy), look.frame), xyxy, np.zeros(len(xyxy)))
-        for look in looks
-        for xyxy in [look.candidates.xyxy[look.believed]]
-    ]
-    follower = _Follower(looks, times, max(threshold, TRACK_THRESHOLD))
-    for track in follower.tracks():
-        reach = min(max(REACH_FACTOR * (track[-1].time - track[0].time), SHORTEST_REACH), LONGEST_REACH)
-        for direction in (-1, 1):
-            track.reverse()
-            follower.extend(track, direction, reach)
-        parts += [_beyond(track[::-1], -reach, times), _along(track, times), _beyond(track, reach, times)]
+    parts = [_believed(look) for look in looks]
+    for track, reach in followed(looks, times, threshold):
+        parts += [_beyond(track[::-1], -reach, times), *_along(track, times), _beyond(track, reach, times)]
     frames, xyxy, doubts = (np.concatenate(column) for column in zip(*parts, strict=True))
     order = frames.argsort(kind="stable")
     return Guesses(frames[order], xyxy[order], doubts[order])
 
 
-class _Follower:
-    """Tracks the clear boxes, and then follows each track outward from both its ends through faint ones."""
-
-    def __init__(self, looks: Sequence[Look], times: np.ndarray, threshold: float) -> None:
-        self._looks, self._times = looks, times[[look.frame for look in looks]].tolist()
-        self._people = [ONE_BOX_EACH(look.candidates) for look in looks]
-        self._taken = [np.zeros(len(people), bool) for people in self._people]
-        tracker, tracks = Tracker(threshold), defaultdict(list)
-        for look, (people, time) in enumerate(zip(self._people, self._times, strict=True)):
-            for person in tracker.update(people, time):
-                tracks[person.track_id].append(_Sighting(look, time, person.xyxy))
-                self._taken[look][boxes.overlaps(person.xyxy[None], people.xyxy).argmax()] = True
-        self._clear_tracks = list(tracks.values())
-
-    def tracks(self) -> Iterator[list[_Sighting]]:
-        """The clear ones, and then one from each fair box that no track has been led through by then."""
-        yield from self._clear_tracks
-        for look, (people, taken) in enumerate(zip(self._people, self._taken, strict=True)):
-            _, candidates, believed = self._looks[look]
-            scores = best_scores_at(people.xyxy, candidates[believed], ONE_BOX_EACH.overlap)
-            for number in np.flatnonzero(scores >= FAIR_SCORE):
-                if not taken[number]:
-                    taken[number] = True
-                    yield [_Sighting(look, self._times[look], people.xyxy[number])]
-
-    def extend(self, steps: list[_Sighting], direction: int, reach: float) -> None:
-        """Adds to the steps, which run in this direction of time, until they meet another track."""
-        velocity = _velocity(steps)
-        for look in range(steps[-1].look + direction, len(self._times) if direction > 0 else -1, direction):
-            last, candidates = steps[-1], self._people[look].xyxy
-            elapsed, is_still = self._times[look] - last.time, _speed(velocity, last.xyxy) < MOST_STILL_SPEED
-            if abs(elapsed) > (LONGEST_WAIT if is_still and reach == LONGEST_REACH else reach):
-                break
-            expected = last.xyxy if is_still else last.xyxy + elapsed * velocity
-            overlaps = boxes.overlaps(expected[None], candidates)[0]
-            if overlaps.max(initial=0) < LEAST_OVERLAP:
-                continue
-            best = overlaps.argmax()
-            if self._taken[look][best] and not is_still:  # probably whoever hides them
-                continue
-            steps.append(_Sighting(look, self._times[look], candidates[best]))
-            if self._taken[look][best]:
-                break
-            self._taken[look][best], velocity = True, _velocity(steps)
+def _believed(look: Look) -> Guesses:
+    xyxy = look.candidates.xyxy[look.believed]
+    return Guesses(np.full(len(xyxy), look.frame), xyxy, np.zeros(len(xyxy)))
 
 
-def _along(steps: list[_Sighting], times: np.ndarray) -> Guesses:
+def _along(steps: list[Step], times: np.ndarray) -> Iterator[Guesses]:
     """From the first step to the last, straight across each gap."""
     step_times, corners = np.array([step.time for step in steps]), np.array([step.xyxy for step in steps])
     frames = _frames_between(times, step_times[0], step_times[-1])
     after = step_times.searchsorted(times[frames])
     unseen = np.minimum(step_times[after] - times[frames], np.abs(times[frames] - step_times[after - 1]))
     xyxy = np.column_stack([np.interp(times[frames], step_times, column) for column in corners.T])
-    return Guesses(frames, _with_echoes(xyxy, times[frames]), _doubts(xyxy, unseen))
+    yield Guesses(frames, _with_echoes(xyxy, times[frames]), _doubts(xyxy, unseen))
+    yield _shorter_selves(frames, xyxy, times[frames])
 
 
-def _beyond(steps: list[_Sighting], reach: float, times: np.ndarray) -> Guesses:
+def _shorter_selves(frames: np.ndarray, xyxy: np.ndarray, times: np.ndarray) -> Guesses:
+    """A box that suddenly grows may have taken in someone behind, as a child's does. Its own head is still lower."""
+    lowest_tops = np.array([xyxy[around, 1].max() for around in _spans(times, HEAD_ECHO_SECONDS)])
+    growth = (lowest_tops - xyxy[:, 1]) / np.maximum(boxes.heights(xyxy), 1)
+    shorter, has_grown = xyxy.copy(), (growth > SUDDEN_GROWTH) & (growth < 1)
+    shorter[:, 1] = lowest_tops
+    return Guesses(frames[has_grown], shorter[has_grown], np.zeros(has_grown.sum()))
+
+
+def _beyond(steps: list[Step], reach: float, times: np.ndarray) -> Guesses:
     """Straight on from the last step."""
     end = steps[-1]
     frames = _frames_between(times, *sorted((end.time, end.time + reach)))
     elapsed = times[frames] - end.time
-    xyxy = end.xyxy + elapsed[:, None] * _velocity(steps)
+    xyxy = end.xyxy + elapsed[:, None] * velocity_at_end(steps)
     return Guesses(frames, xyxy, _doubts(xyxy, np.abs(elapsed)))
 
 
@@ -162,19 +98,3 @@ def _frames_between(times: np.ndarray, first: float, last: float) -> np.ndarray:
 
 def _doubts(xyxy: np.ndarray, seconds_unseen: np.ndarray) -> np.ndarray:
     return np.asarray(np.minimum(DRIFT * seconds_unseen, MOST_DRIFT) * boxes.heights(xyxy))
-
-
-def _velocity(steps: list[_Sighting]) -> np.ndarray:
-    """Of each side of the box, at the last of the steps."""
-    first = len(steps) - 1
-    while first and abs(steps[-1].time - steps[first].time) < PACE_SECONDS:
-        first -= 1
-    times = np.array([step.time for step in steps[first:]]) - steps[-1].time
-    if np.ptp(times) < PACE_SECONDS / 4:  # too short to tell from a box's jitter
-        return np.zeros(4)
-    centres = boxes.centres(np.array([step.xyxy for step in steps[first:]]))
-    return np.tile(np.polyfit(times, centres, 1)[0], 2)
-
-
-def _speed(velocity: np.ndarray, xyxy: np.ndarray) -> float:
-    return float(np.hypot(*velocity[:2]) / max(1, xyxy[3] - xyxy[1]))

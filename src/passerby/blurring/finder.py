@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from passerby.blurring.cover import Guesses, Look, cover
+from passerby.blurring.cover import Guesses, cover
+from passerby.blurring.following import Look
 from passerby.blurring.regions import OUTWARD, regions_of, whole_people
 from passerby.blurring.search import RIVAL_OVERLAP, TURNED_THRESHOLD, Search, best_scores_at
 from passerby.blurring.threads import in_order

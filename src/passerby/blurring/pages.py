@@ -43,6 +43,10 @@ def has_alpha(pixels: np.ndarray) -> bool:
     return pixels.ndim == 3 and pixels.shape[2] in (2, 4)
 
 
+def is_see_through(pixels: np.ndarray) -> bool:
+    return has_alpha(pixels) and bool(pixels[:, :, -1].min() < np.iinfo(pixels.dtype).max)
+
+
 def without_alpha(pixels: np.ndarray) -> np.ndarray:
     """8-bit RGB, with whatever lies under transparent pixels."""
     return read_picture(pixels[:, :, :-1] if has_alpha(pixels) else pixels)
@@ -63,6 +67,7 @@ def read_pages(path: Path) -> Pages:
     with blaming(path, Exception), open_image(path) as image:  # Pillow raises all kinds of error on a damaged file
         loop, dpi = image.info.get("loop"), image.info.get("dpi")
         profile = None if image.mode in ("CMYK", "LAB") else image.info.get("icc_profile")
+        is_deep = image.format in DEEP_FORMATS and ";16" in str(getattr(image, "tile", ""))  # in its raw mode
         count = getattr(image, "n_frames", 1) if image.format in ANIMATED_FORMATS + PAGED_FORMATS else 1
         first, total = 1 if image.info.get("default_image") else 0, 0  # an APNG's stand-in is a preview too
         for number in range(first, count):
@@ -75,7 +80,7 @@ def read_pages(path: Path) -> Pages:
             milliseconds.append(image.info.get("duration") or 0)
         if not arrays:
             raise InputError("it holds only previews")
-        if image.format in DEEP_FORMATS and len(arrays) == 1:
+        if is_deep and len(arrays) == 1:
             arrays = [_deepened(arrays[0], path)]
         is_animated = image.format in ANIMATED_FORMATS and len(arrays) > 1
     return Pages(arrays, milliseconds if is_animated else [], loop, profile, dpi)
@@ -130,7 +135,7 @@ def encoded(pages: Pages, suffix: str) -> bytes:
         settings |= {
             "duration": pages.milliseconds,
             "loop": loop,
-            "disposal": 2 if form == "GIF" and has_alpha(arrays[-1]) else None,
+            "disposal": 2 if form == "GIF" and any(map(has_alpha, arrays)) else None,
         }
     content = io.BytesIO()
     if form == "HEIF":
@@ -144,7 +149,8 @@ def encoded(pages: Pages, suffix: str) -> bytes:
 
 
 def _fitted(pixels: np.ndarray, form: str) -> np.ndarray:
-    if has_alpha(pixels) and form in OPAQUE_FORMATS:
+    # Pillow chooses a far better palette for a GIF without alpha.
+    if has_alpha(pixels) and (form in OPAQUE_FORMATS or (form == "GIF" and not is_see_through(pixels))):
         return flattened(pixels, 255)
     if pixels.dtype == np.uint8 or form == "TIFF" or (pixels.dtype == np.uint16 and form in DEEP_FORMATS):
         return pixels

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from passerby.blurring.finder import Finder
-from passerby.blurring.pages import Pages, encoded, flattened, has_alpha, read_pages, without_alpha
+from passerby.blurring.pages import Pages, encoded, flattened, is_see_through, read_pages, without_alpha
 from passerby.blurring.smearing import smear
 from passerby.errors import blaming
 from passerby.sources.frame import Frame
@@ -31,7 +31,7 @@ def blur_picture(source: str, suffix: str, finder: Finder) -> tuple[bytes, list[
 
 def _in_page(pixels: np.ndarray, finder: Finder) -> np.ndarray:
     views = [without_alpha(pixels)]
-    if has_alpha(pixels) and pixels[:, :, -1].min() < np.iinfo(pixels.dtype).max:
+    if is_see_through(pixels):
         views.append(flattened(pixels, MID_GREY))
     return np.vstack([finder.in_picture(view) for view in views])
 

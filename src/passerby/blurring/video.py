@@ -74,7 +74,7 @@ def _write(source: str, pictures: Iterator[np.ndarray], looks: Looks, path: Path
         is_container = not (os.path.isdir(source) or is_seq(Path(source)))
         start = _start_of(source) if is_container else _Start()
         encoder = Encoder(copy, *looks.size, ENCODING, start.colours, looks.fps)
-        sound = _carry_over(stack.enter_context(av.open(source)), copy, start) if is_container else None
+        sound = _carry_over(stack.enter_context(av.open(Path(source))), copy, start) if is_container else None
         for number, pixels in enumerate(pictures):
             time = start.delay + looks.times[number]
             if sound:
@@ -96,7 +96,7 @@ def _blurred(source: str, size: tuple[int, int], pair: tuple[Frame | None, np.nd
 
 
 def _start_of(source: str) -> _Start:
-    with av.open(source) as original:
+    with av.open(Path(source)) as original:
         decoder = Decoder(original, live=False)
         first = next(each for packet in original.demux(decoder.stream) for each in decoder.decode(packet))
         sounds = [
