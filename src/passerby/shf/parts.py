@@ -1,4 +1,4 @@
-"""The cascade as parts of the pipeline: a proposer that slides it, and a verifier that tries it on given boxes."""
+"""The cascade as parts of the pipeline: a proposer that slides it, and verifiers that try it on given boxes."""
 
 import itertools
 import math
