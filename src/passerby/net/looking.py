@@ -9,7 +9,7 @@ from passerby import boxes
 from passerby.detections import Detections
 from passerby.net.calibration import probability
 from passerby.net.decoding import COARSEST_STRIDE, STRIDE, decode
-from passerby.net.levels import USUAL_CONTRAST, levelled
+from passerby.net.levels import USUAL_BRIGHTNESS, USUAL_CONTRAST, levelled
 from passerby.net.runtime import Graph
 from passerby.scene import Scene
 
@@ -17,12 +17,14 @@ LOWEST_LOGIT, FAINT_LOGIT = -2.8, -1.4  # scores of 0.06 and 0.2
 TILE, TILE_MARGIN = 2048, 192  # tiles bound the memory; the margin gives their edge cells context
 
 
-def look(graph: Graph, scene: Scene, scale: float, contrast: float = USUAL_CONTRAST) -> Detections:
+def look(
+    graph: Graph, scene: Scene, scale: float, contrast: float = USUAL_CONTRAST, brightness: float = USUAL_BRIGHTNESS
+) -> Detections:
     """What the network's cells see in the picture at about this scale, in the scene's pixels."""
     width, height = (
         max(1, round(side * scale / COARSEST_STRIDE)) * COARSEST_STRIDE for side in (scene.width, scene.height)
     )
-    outputs = _run(graph, levelled(scene.at_size(width, height), contrast), scene.threads)
+    outputs = _run(graph, levelled(scene.at_size(width, height), contrast, brightness), scene.threads)
     cells = _promising(outputs[:, :, 4].copy())
     answers = outputs[cells].astype(float)
     centres, sizes = decode(np.array(cells[::-1]).T, answers[:, :4])

@@ -29,7 +29,7 @@ class NetworkProposer:
 
     person_pixels: the picture is resized so that a person of `min_height` has this size.
     largest: larger people are left to a pass that is `reduction` times as coarse.
-    contrast: a picture with less is `levelled` to this.
+    contrast, brightness: a picture with less is `levelled` to these.
     small: smaller people are a reason to look closer, if the scene allows it.
     evidence: how much of it that takes. A sure person at half that size gives about 0.3.
     """
@@ -41,9 +41,15 @@ class NetworkProposer:
     contrast: float = 0
     small: float = 1
     evidence: float = math.inf
+    brightness: float = 0
 
     def __post_init__(self) -> None:
-        if not (self.reduction >= LEAST_STEP and self.largest > self.person_pixels > 0 and self.small > 0):
+        if not (
+            self.reduction >= LEAST_STEP
+            and self.largest > self.person_pixels > 0
+            and self.small > 0
+            and self.brightness < 255
+        ):
             raise InputError("the proposer's sizes cannot be right")
 
     def __call__(self, scene: Scene) -> Detections:
@@ -52,12 +58,15 @@ class NetworkProposer:
         finest, *coarser = self._passes(scene, scale)
         return Detections.concatenate([self._with_closer_looks(scene, finest, scale), *coarser])
 
+    def _look(self, scene: Scene, scale: float) -> Detections:
+        return look(self.graph, scene, scale, self.contrast, self.brightness)
+
     def _passes(self, scene: Scene, scale: float) -> Iterator[Detections]:
         least = 0.0
         while scale * min(scene.height, 2 * scene.width) > self.largest:
-            yield _sized(look(self.graph, scene, scale, self.contrast), least, self.largest / scale)
+            yield _sized(self._look(scene, scale), least, self.largest / scale)
             least, scale = HANDOVER * self.largest / scale, scale / self.reduction
-        yield _sized(look(self.graph, scene, scale, self.contrast), least, math.inf)
+        yield _sized(self._look(scene, scale), least, math.inf)
 
     def _with_closer_looks(self, scene: Scene, found: Detections, scale: float) -> Detections:
         """What a pass at `scale` found, with the small people in it replaced by what closer looks find."""
@@ -91,7 +100,7 @@ class NetworkProposer:
         zoom = finer.width / scene.width
         left, top, right, bottom = (region * zoom).astype(int)
         part = Scene(finer.pixels[top:bottom, left:right], finer.min_height, finer.bgr, finer.threads)
-        seen = look(self.graph, part, scale / zoom, self.contrast)
+        seen = self._look(part, scale / zoom)
         return Detections((seen.xyxy + np.array([left, top, left, top])) / zoom, seen.scores)
 
 

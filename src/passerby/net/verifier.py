@@ -1,5 +1,6 @@
 """The second network, which looks at single boxes in the source's own detail."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -13,6 +14,8 @@ from passerby.net.runtime import Graph
 from passerby.scene import Scene
 
 MOST_ENLARGEMENT = 1.5  # a crop that would need more is worth decoding the source again for
+FAINT, CLEAR = 0.1, 0.6  # the least score of each kind
+MOST_FURTHER_LOOKS = 24
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,8 @@ class NetworkVerifier:
 
     side: of its crops, in pixels.
     most: how many boxes it looks at.
+    baffled: when faint boxes outnumber clear ones by more than this, the view is one that the proposer does badly on,
+        and the verifier looks at two more for each of the excess.
     doubtful: it looks at no box with a score outside this range.
     weights: the new log-odds are the first times the old, plus the second times its own, plus the third.
     twice: it looks again at each corrected box, mirrored, and takes the mean of both answers.
@@ -32,6 +37,7 @@ class NetworkVerifier:
     doubtful: tuple[float, float]
     weights: tuple[float, float, float]
     twice: bool = False
+    baffled: float = math.inf
 
     def __call__(self, scene: Scene, found: Detections) -> Detections:
         chosen = self.choose(found)
@@ -51,7 +57,10 @@ class NetworkVerifier:
         """The numbers of the boxes to look at."""
         (doubtful,) = ((found.scores >= self.doubtful[0]) & (found.scores <= self.doubtful[1])).nonzero()
         nearest_to_even = np.abs(found.scores[doubtful] - 0.5).argsort(kind="stable")
-        return np.asarray(doubtful[nearest_to_even[: self.most]])
+        clear = np.count_nonzero(found.scores >= CLEAR)
+        excess = np.count_nonzero(found.scores >= FAINT) - 2 * clear - self.baffled
+        most = self.most + int(min(max(2 * excess, 0), MOST_FURTHER_LOOKS))
+        return np.asarray(doubtful[nearest_to_even[:most]])
 
     def examine(self, scene: Scene, xyxy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The corrected boxes, and the log-odds of a person in each."""

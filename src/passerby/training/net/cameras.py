@@ -51,13 +51,7 @@ def as_paving(pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
     if random.random() < 0.25:
         bands = cv2.absdiff(bands, _bands(pixels, angle + np.pi / 2, period, width))
     paint = random.uniform(150, 250) + random.normal(0, 6, 3)
-    ground = _painted(ground, bands * random.uniform(0.5, 1), paint.tolist())
-    # Without litter, whatever breaks the pattern would pass for a person.
-    litter, size = np.zeros(pixels.shape[:2], np.uint8), np.array(pixels.shape[1::-1])
-    for _ in range(random.integers(0, 7)):
-        corners = size * random.random(2) + random.normal(0, random.uniform(3, 14, 2), (7, 2))
-        cv2.fillConvexPoly(litter, cv2.convexHull(corners.astype(np.int32)), (1,))
-    return cv2.copyTo(cv2.flip(pixels, 0), litter, ground)
+    return _painted(ground, bands * random.uniform(0.5, 1), paint.tolist())
 
 
 def as_recorded(pixels: np.ndarray, variety: float, random: np.random.Generator) -> np.ndarray:

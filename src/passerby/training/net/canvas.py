@@ -56,10 +56,11 @@ class Canvas:
         self.people = np.vstack([self.people, shown[taught]])
         self.ignored = np.vstack([self.ignored, shown[~taught & (share > 0.08)]])
 
-    def paste(self, cutout: np.ndarray, centre: np.ndarray, warp: np.ndarray) -> None:
+    def paste(self, cutout: np.ndarray, centre: np.ndarray, warp: np.ndarray, *, person: bool = True) -> None:
         """Put someone in front. Those behind keep their whole boxes unless nearly hidden.
 
         cutout: RGBA, trimmed to the person.
+        person: if not, it is a thing, and gets no label.
         """
         own_size = np.array(cutout.shape[1::-1])
         size = np.ceil(np.abs(warp) @ own_size).astype(int)
@@ -78,7 +79,7 @@ class Canvas:
         outline += (x1, y1, x1, y1)
         hidden = boxes.shares_inside(self.people, outline)[:, 0] > 0.8
         self.ignored = np.vstack([self.ignored, self.people[hidden]])
-        self.people = np.vstack([self.people[~hidden], outline])
+        self.people = np.vstack([self.people[~hidden], outline[: int(person)]])
 
     def shade(self, cutout: np.ndarray, centre: np.ndarray, warp: np.ndarray, darkness: float) -> None:
         """Cast a shadow of the cut-out's shape, which is nobody."""

@@ -13,7 +13,7 @@ from passerby.detections import Detections
 from passerby.merging import Merge
 from passerby.net.crops import cut, surroundings
 from passerby.net.decoding import STRIDE
-from passerby.net.levels import USUAL_CONTRAST, levelled
+from passerby.net.levels import USUAL_BRIGHTNESS, USUAL_CONTRAST, levelled
 from passerby.net.looking import look
 from passerby.net.runtime import Graph
 from passerby.net.verifier import NetworkVerifier
@@ -79,7 +79,8 @@ class ProposerCourse(Course):
         count, height, width = BATCH_SHAPES[step % len(BATCH_SHAPES)]
         canvases = [self.mosaics.make(width, height, random) for _ in range(count)]
         # Detection levels a whole picture, which may leave its dark corners dark.
-        pixels = np.stack([levelled(canvas.pixels, random.uniform(0.5, 1.1) * USUAL_CONTRAST) for canvas in canvases])
+        levels = random.uniform(0.5, 1.1, (count, 2)) * (USUAL_CONTRAST, USUAL_BRIGHTNESS)
+        pixels = np.stack([levelled(canvas.pixels, *each) for canvas, each in zip(canvases, levels, strict=True)])
         people = [np.insert(canvas.people, 0, number, axis=1) for number, canvas in enumerate(canvases)]
         ignored = np.zeros((count, height // STRIDE, width // STRIDE), bool)
         for cells, canvas in zip(ignored, canvases, strict=True):

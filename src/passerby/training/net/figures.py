@@ -1,5 +1,7 @@
 """Cut-out people, for pasting into mosaics. Each is RGBA, trimmed to the person."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -7,6 +9,7 @@ from passerby.training.net.cameras import as_warm_body
 
 HIPS = (0.42, 0.55)  # of the height, from the top
 BENDS = (35, 115)  # degrees
+BUNDLE_SIDE = 64
 
 
 def cut_out(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
@@ -35,6 +38,18 @@ def bent_over(figure: np.ndarray, random: np.random.Generator) -> np.ndarray:
     upper = cv2.warpAffine(figure[: hips + overlap], turn, figure.shape[1::-1])
     figure[: hips - overlap] = 0
     return _trimmed(np.where(upper[:, :, 3:] > figure[:, :, 3:] / 2, upper, figure))
+
+
+def as_bundle(figure: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Their clothes alone, in the shape of a bag or a dropped coat."""
+    height = len(figure)
+    top = random.uniform(0.22, 0.55)
+    cloth = cv2.resize(figure[int(top * height) : math.ceil((top + 0.25) * height)], (BUNDLE_SIDE, BUNDLE_SIDE))
+    angles = np.linspace(0, 2 * np.pi, random.integers(7, 16), endpoint=False)
+    reaches = BUNDLE_SIDE / 2 * random.uniform(0.7, 1, (len(angles), 1))
+    corners = BUNDLE_SIDE / 2 + reaches * np.column_stack([np.cos(angles), np.sin(angles)])
+    cloth[:, :, 3] &= cv2.fillPoly(np.zeros(cloth.shape[:2], np.uint8), [corners.astype(np.int32)], (255,))
+    return cloth
 
 
 def _trimmed(figure: np.ndarray) -> np.ndarray:

@@ -16,9 +16,10 @@ MOST_ENLARGEMENT = 1.8
 BACKGROUND_SHARE = 0.12
 LARGE_SHARE = 0.25  # of subjects nearly fill their tile; few do otherwise, and the network doubts large people
 PASTE_SHARE = 0.25
-THERMAL_SHARE, STRIPES_SHARE, SQUARE_SHARE = 0.06, 0.015, 0.09
+THERMAL_SHARE, STRIPES_SHARE, SQUARE_SHARE = 0.06, 0.015, 0.06
 BENT_SHARE = 0.25  # of pasted people who stand alone
 MOST_IN_A_SQUARE = 14
+BUNDLE_SHARE = 0.15
 # From above, people are short and point any way; so do those who lie, and those at the edge of a wide lens.
 SQUASHED_SHARE, LEANING_SHARE, TURNED_SHARE = 0.15, 0.08, 0.16
 NARROWEST_TILE = 24
@@ -61,6 +62,8 @@ class Mosaics:
         if self._cutouts and (thermal or striped or random.random() < PASTE_SHARE):
             for _ in range(random.integers(1, 7 if thermal or striped else 4)):
                 self._paste(canvas, random, warm=thermal)
+        if self._cutouts and random.random() < BUNDLE_SHARE:
+            self._drop_bundles(canvas, log_uniform(self._smallest, 0.4 * height, random), random)
         if not thermal:
             canvas.pixels = in_any_light(canvas.pixels, self._variety, random)
         canvas.ignore_invisible()
@@ -131,6 +134,7 @@ class Mosaics:
         sun = rotation(random.uniform(0, 360)) @ np.diag([1, random.uniform(0.5, 1.5)])
         darkness = max(0, random.uniform(-0.3, 0.7))
         count = random.integers(1, min(MOST_IN_A_SQUARE, 2 + size.prod() // length**2))
+        self._drop_bundles(canvas, length, random)
         for centre in sorted(size * random.random((count, 2)), key=lambda centre: centre[1]):
             figure, warp = self._someone(length * random.uniform(0.85, 1.15), random)
             warp = _upright_pose(random) @ warp
@@ -139,6 +143,16 @@ class Mosaics:
             canvas.shade(figure, centre + (standing - sun @ warp) @ (0, len(figure) / 2), sun @ warp, darkness)
             canvas.paste(figure, centre, standing)
         return canvas
+
+    def _drop_bundles(self, canvas: Canvas, length: float, random: np.random.Generator) -> None:
+        """Without these, whatever is pasted or lies on plain ground would pass for a person."""
+        for _ in range(random.integers(1, 5)):
+            bundle = figures.as_bundle(self._someone(3 * length, random)[0], random)
+            sides = length * random.uniform(0.5, 1.1) * np.array([1, random.uniform(0.45, 1)])
+            centre = canvas.pixels.shape[1::-1] * random.random(2)
+            if not boxes.intersections(boxes.from_centres(centre[None], sides[[0, 0]][None]), canvas.people).any():
+                warp = rotation(random.uniform(0, 360)) @ np.diag(sides / len(bundle))
+                canvas.paste(bundle, centre, warp, person=False)
 
     def _someone(
         self, length: float, random: np.random.Generator, *, warm: bool = False, bent: bool = False

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from passerby.net.levels import USUAL_CONTRAST
+from passerby.net.levels import USUAL_BRIGHTNESS, USUAL_CONTRAST
 
 CROP_SIDE = 64
 PERSON_PIXELS = 22.5  # what someone of `min_height` gets at the proposer's input
 DECODED_PIXELS = 33  # and in the scene, so that the verifier seldom needs the source again
 
 REACH = {"share_of_height": 1 / 10, "shortest": 12, "tallest": 160, "person_pixels": DECODED_PIXELS, "closer": 3}
-PROPOSER = {"person_pixels": PERSON_PIXELS, "reduction": 3, "contrast": USUAL_CONTRAST}
+PROPOSER = {"person_pixels": PERSON_PIXELS, "reduction": 3, "contrast": USUAL_CONTRAST, "brightness": USUAL_BRIGHTNESS}
 VERIFIER = {"side": CROP_SIDE, "weights": [0.35, 1.0, -0.1]}
 COMMON = {
     "glimpses": {"sliver": 0.26, "well_seen": 4, "power": 0.03},
