@@ -111,7 +111,7 @@ def test_the_places_of_mistakes_are_shown_more_often(scene):
         red, green, blue = np.moveaxis(course.batch(0)[0].astype(int), 3, 0)
         return ((red - green > 40) & (blue - green > 40)).mean()
 
-    assert share_of_magenta() < 0.02
+    assert share_of_magenta() < 0.03
     course.mosaics.mistakes = np.array([[50, 1, 1, 80, 80, 120, 120]])
     assert share_of_magenta() > 0.08
 

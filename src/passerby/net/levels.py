@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-USUAL_CONTRAST, USUAL_BRIGHTNESS = 48.0, 115.0  # the standard deviation and the mean of a well-lit picture's values
+USUAL_CONTRAST, USUAL_BRIGHTNESS = 48.0, 100.0  # the standard deviation and the mean of a well-lit picture's values
 MOST_GAIN = 4.0  # beyond this there is only noise to gain
 GAMMAS = (0.5, 0.9)  # the strongest lift of shadows, and the weakest that is worth its time
 SAMPLED_ROWS = 32

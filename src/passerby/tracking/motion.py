@@ -5,7 +5,7 @@ import numpy as np
 # Standard deviations for the centre's x and y, the width and the height.
 MEASUREMENT_NOISE = np.array([0.035, 0.03, 0.07, 0.05])  # heights
 WANDER = np.array([0.03, 0.03, 0.08, 0.05])  # heights in one second
-SPEED_CHANGE = np.array([0.16, 0.11, 0.0, 0.03])  # heights a second, in one second
+SPEED_CHANGE = np.array([0.18, 0.11, 0.0, 0.03])  # heights a second, in one second
 COMPANION_SPREAD = 0.12  # heights; how far from their predicted place a hidden companion may come out
 FIRST_SPEED = np.array([0.8, 0.6, 0.0, 0.08])  # heights a second
 

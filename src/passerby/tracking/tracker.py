@@ -18,6 +18,7 @@ LOWEST_USEFUL_SCORE = 0.1
 LENIENCE = 0.85  # of the detector's threshold: a track must be seen repeatedly, so it can start from a lower score
 LOST_SECONDS = 2.0  # how long a hidden person keeps their id
 COVERED_SECONDS = 5.0  # or if they stay behind someone who walks with them
+GLIMPSE_SECONDS = 0.7  # or if they were seen only for a moment, as a bag may be
 LEAST_COVER = 0.4  # the share of their box that such a companion covers
 MOST_SPEED_GAP = 0.5  # body heights a second
 LEAST_OVERLAP, NEARNESS_WEIGHT = 0.3, 0.5
@@ -38,10 +39,13 @@ class _Track:
     colours: np.ndarray
     last_seen: float
     id: int = 0  # until confirmed
+    missed: bool = False  # whether the latest frame gave no box for them
     covered_at: float = -math.inf  # when they were last thought to be behind someone
 
     def is_lost(self, time: float) -> bool:
-        return time - self.last_seen > (COVERED_SECONDS if time - self.covered_at <= LOST_SECONDS else LOST_SECONDS)
+        patience = COVERED_SECONDS if time - self.covered_at <= LOST_SECONDS else LOST_SECONDS
+        earned = GLIMPSE_SECONDS + (self.last_seen - self.trial.start) ** 2 * 2
+        return time - self.last_seen > (min(patience, earned) if self.missed else patience)
 
 
 class Tracker:
@@ -64,7 +68,7 @@ class Tracker:
     @property
     def hidden(self) -> Detections:
         """Where those who keep their id, but were not seen in the latest frame, are thought to be. Scores are 0."""
-        tracks = [track for track in self._tracks if track.id and track.last_seen != self._time]
+        tracks = [track for track in self._tracks if track.id and track.missed]
         if not tracks:
             return NOBODY
         return Detections(_boxes(tracks), np.zeros(len(tracks)), np.array([track.id for track in tracks]))
@@ -72,7 +76,7 @@ class Tracker:
     @property
     def undecided(self) -> np.ndarray:
         """The boxes of those who are hidden, or have no id yet."""
-        return _boxes([track for track in self._tracks if not track.id or track.last_seen != self._time])
+        return _boxes([track for track in self._tracks if not track.id or track.missed])
 
     def expected(self, time: float) -> Detections:
         """Where everyone should be at this time. Scores are 0, and so are the ids of newcomers."""
@@ -126,6 +130,8 @@ class Tracker:
             self._try(track, people.scores[index], time)
         on_trial = [track for track in new if track.trial.goes_on_unseen(time)]
         self._tracks, self._time = known + on_trial + list(matched.values()), time
+        for track in self._tracks:
+            track.missed = track.last_seen != time
         shown = sorted(index for index, track in matched.items() if track.id)
         return Detections(people.xyxy[shown], people.scores[shown], np.array([matched[index].id for index in shown]))
 

@@ -22,12 +22,12 @@ SETTINGS: dict[str, dict[str, Any]] = {
         **COMMON,
         "reach": {**REACH, "share_of_side": 1 / 12.7},
         "proposer": {**PROPOSER, "largest": 300, "small": 36, "evidence": 0.55},
-        "verifier": {**VERIFIER, "most": 3, "doubtful": [0.03, 0.95]},
+        "verifier": {**VERIFIER, "most": 3, "doubtful": [0.03, 0.95], "baffled": 13},
     },
     "net-large": {
         **COMMON,
         "reach": {**REACH, "share_of_side": 1 / 18.5},
         "proposer": {**PROPOSER, "largest": 200, "small": 44, "evidence": 0.6},
-        "verifier": {**VERIFIER, "most": 7, "doubtful": [0.015, 0.98], "twice": True},
+        "verifier": {**VERIFIER, "most": 7, "doubtful": [0.015, 0.98], "twice": True, "baffled": 16},
     },
 }
