@@ -91,3 +91,10 @@ def test_detecting_leaves_no_telemetry_in_the_users_home(photo, tmp_path):
     (home := tmp_path / "home").mkdir()
     cli("detect", photo, env={"HOME": str(home)})
     assert list(home.iterdir()) == []
+
+
+def test_levelling_lifts_the_shadows_beside_a_lamp():
+    night = np.full((32, 10, 3), 16, np.uint8)
+    night[:, 0] = 255
+    assert np.array_equal(levelled(night), night)
+    assert np.unique(levelled(night, brightness=100)).tolist() == [63, 255]  # 255 times the square root of 16 / 255

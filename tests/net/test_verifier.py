@@ -32,6 +32,12 @@ def test_it_looks_at_the_most_doubtful_boxes(verifier):
     assert replace(verifier, most=9, doubtful=(0.01, 0.9)).choose(found).tolist() == [2, 1, 3]
 
 
+@pytest.mark.parametrize(("faint", "clear", "looks"), [(9, 0, 3), (14, 0, 11), (14, 4, 3), (200, 0, 27)])
+def test_it_looks_at_more_where_nearly_every_box_is_faint(faint, clear, looks, verifier):
+    found = Detections(np.tile([0, 0, 1, 1], (faint + clear, 1)), [0.3] * faint + [0.9] * clear)
+    assert len(replace(verifier, most=3, baffled=10).choose(found)) == looks
+
+
 @pytest.mark.parametrize("reduction", [1, 4])
 def test_a_crop_is_its_region(reduction):
     blocks = np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8)

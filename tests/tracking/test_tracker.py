@@ -3,6 +3,7 @@ import pytest
 from support import standing
 
 from passerby import Detections, Tracker
+from passerby.tracking.cues import Cues
 
 
 def test_a_doubtful_box_brings_a_hidden_person_back():
@@ -37,3 +38,16 @@ def test_someone_out_of_sight_is_expected_to_walk_on():
         tracker.update(standing(100 + 8 * step) if step < 20 else Detections(), step / 10)
         assert tracker.hidden.track_ids.tolist() == ([] if step < 20 else [1])
     assert tracker.hidden.xyxy == pytest.approx(standing(100 + 8 * 24).xyxy, abs=3)
+
+
+def test_colours_tell_who_is_who_after_a_meeting():
+    def ids_after(colours):
+        tracker = Tracker()
+        for step in range(20):
+            cues = Cues(np.zeros(2, bool), np.array([[200.0, 0, 0], [0, 0, 200.0]]))
+            tracker.update(Detections.concatenate([standing(280), standing(320)]), step / 10, cues)
+        after = Detections.concatenate([standing(296), standing(304)])
+        return tracker.update(after, 3.0, Cues(np.zeros(2, bool), np.array(colours, float))).track_ids.tolist()
+
+    assert ids_after([[200, 0, 0], [0, 0, 200]]) == [1, 2]
+    assert ids_after([[0, 0, 200], [200, 0, 0]]) == [2, 1]

@@ -29,6 +29,7 @@ MOST_NESTED = 0.75  # a box with more than this share inside someone else's is a
 MOST_SHARED = 0.2  # of a box, with other people's, if its colours are to be remembered
 # Once everyone's pace is known, it tells where they are for a short while: seconds, seconds and body heights.
 SETTLING_SECONDS, LONGEST_FORESIGHT, LONGEST_FORESEEN_STEP = 0.5, 0.11, 0.14
+SHORT_FORESIGHT = 0.045  # while there are newcomers: every other frame of a fast camera
 NOBODY = Detections(track_ids=np.empty(0, np.int64))
 
 
@@ -42,9 +43,13 @@ class _Track:
     missed: bool = False  # whether the latest frame gave no box for them
     covered_at: float = -math.inf  # when they were last thought to be behind someone
 
+    @property
+    def seconds_seen(self) -> float:
+        return self.last_seen - self.trial.start
+
     def is_lost(self, time: float) -> bool:
         patience = COVERED_SECONDS if time - self.covered_at <= LOST_SECONDS else LOST_SECONDS
-        earned = GLIMPSE_SECONDS + (self.last_seen - self.trial.start) ** 2 * 2
+        earned = GLIMPSE_SECONDS + 2 * self.seconds_seen**2  # all of it, after a second or so
         return time - self.last_seen > (min(patience, earned) if self.missed else patience)
 
 
@@ -87,11 +92,8 @@ class Tracker:
         """The latest update's people, moved on to this time. None if that cannot be foretold well."""
         elapsed, tracks = time - (self._time or 0.0), {track.id: track for track in self._tracks}
         seen = [tracks[track_id] for _, _, track_id in people if track_id]
-        if (
-            elapsed > LONGEST_FORESIGHT
-            or 0 in tracks
-            or any(time - each.trial.start < SETTLING_SECONDS for each in seen)
-        ):
+        settled = 0 not in tracks and all(time - each.trial.start >= SETTLING_SECONDS for each in seen)
+        if elapsed > (LONGEST_FORESIGHT if settled else SHORT_FORESIGHT):
             return None
         steps = elapsed * np.array([track.motion.velocity[:2] for track in seen]).reshape(-1, 2)
         if (np.hypot(*steps.T) > LONGEST_FORESEEN_STEP * boxes.heights(people.xyxy)).any():
@@ -113,9 +115,11 @@ class Tracker:
         known, new = ([track for track in self._tracks if bool(track.id) == confirmed] for confirmed in (True, False))
         assign = partial(_assign, people, cues)
         matched = assign(known, confident, _resemblance, 0.0)
+        carried = _take_carried(known, people.xyxy[list(matched)])
         matched |= assign(known, doubtful, _nearness, LEAST_DOUBTFUL_NEARNESS)
         faint = [index for index in doubtful if cues.moving[index]]
         matched |= assign(known, faint, _overlap, LEAST_MOVING_OVERLAP)
+        known += carried
         matched |= assign(new, confident, _nearness, 0.0)
         matched |= assign(new, faint, _nearness, LEAST_DOUBTFUL_NEARNESS)
 
@@ -151,6 +155,17 @@ def _correct(matched: dict[int, _Track], people: Detections, cues: Cues, time: f
         track.last_seen = time
         if share < MOST_SHARED:
             track.colours = blended(track.colours, cues.colours[index])
+
+
+def _take_carried(unmatched: list[_Track], people: np.ndarray) -> list[_Track]:
+    """Removes the mere glimpses that now lie on someone, as a carried coat would. Only a confident box revives them."""
+    glimpses = [track for track in unmatched if track.missed and track.seconds_seen < GLIMPSE_SECONDS]
+    if not glimpses:
+        return []
+    covers = boxes.shares_inside(_boxes(glimpses), people).max(axis=1, initial=0)
+    carried = [track for track, cover in zip(glimpses, covers, strict=True) if cover >= LEAST_COVER]
+    unmatched[:] = [track for track in unmatched if track not in carried]
+    return carried
 
 
 def _not_parts(free: list[int], taken: list[int], people: Detections) -> list[int]:

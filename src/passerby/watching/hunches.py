@@ -13,7 +13,7 @@ from passerby.scene import Scene
 SETTLED_SCORE, SETTLED_OVERLAP = 0.7, 0.6  # such a box on a tracked person needs no second opinion
 FOUND_SCORE, FOUND_OVERLAP = 0.05, 0.5  # without such a box, the proposer has missed them
 PRIOR = 0.15  # the score of a hunch, before the verifier has seen it
-MOST_EXPECTED, MOST_SILHOUETTES = 6, 2  # in one frame
+MOST_EXPECTED, MOST_SILHOUETTES = 3, 2  # in one frame
 SILHOUETTE_ASPECTS = (0.2, 1.6)
 LEAST_IN_VIEW = 0.4
 MOST_SHARED = 0.6  # a hunch with more of it inside a found person has only found them again

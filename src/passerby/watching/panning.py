@@ -9,6 +9,7 @@ SECONDS_BETWEEN_CHECKS = 0.2
 LEAST_SHARE_CHANGED = 0.02  # with less, the camera stood still
 GRID = 7  # points along each side
 FEWEST_POINTS = 6  # that have texture enough to be followed
+STILLEST_SHARE = 0.12
 LEAST_SHIFT = 0.4  # pixels of the thumbnail
 MOVING_SECONDS = 2.0  # two jolts within this long are a moving camera, until there has been none for as long
 
@@ -41,11 +42,11 @@ class Panning:
 
 
 def _shift(before: np.ndarray, after: np.ndarray) -> float:
-    """How far the stillest quarter of the view moved. A crowd leaves that much in place, and a moving camera not."""
+    """How far the stillest part of the view moved. A crowd leaves some in place, and a moving camera not."""
     shares = (np.arange(GRID) + 0.5) / GRID
     points = (np.dstack(np.meshgrid(shares, shares)).reshape(-1, 2) * before.shape[::-1]).astype(np.float32)
     # Equalised, since the flow takes a change of light for movement.
     before, after = cv2.equalizeHist(before), cv2.equalizeHist(after)
     moved, followed, _ = cv2.calcOpticalFlowPyrLK(before, after, points, points.copy(), winSize=(11, 11), maxLevel=1)
     distances = np.sort(np.linalg.norm(moved - points, axis=1)[followed[:, 0] > 0])
-    return float(distances[len(distances) // 4]) if len(distances) >= FEWEST_POINTS else 0.0
+    return float(distances[int(STILLEST_SHARE * len(distances))]) if len(distances) >= FEWEST_POINTS else 0.0

@@ -48,7 +48,8 @@ def as_bundle(figure: np.ndarray, random: np.random.Generator) -> np.ndarray:
     angles = np.linspace(0, 2 * np.pi, random.integers(7, 16), endpoint=False)
     reaches = BUNDLE_SIDE / 2 * random.uniform(0.7, 1, (len(angles), 1))
     corners = BUNDLE_SIDE / 2 + reaches * np.column_stack([np.cos(angles), np.sin(angles)])
-    cloth[:, :, 3] &= cv2.fillPoly(np.zeros(cloth.shape[:2], np.uint8), [corners.astype(np.int32)], (255,))
+    outline = cv2.fillPoly(np.zeros(cloth.shape[:2], np.uint8), [corners.astype(np.int32)], (255,))
+    cloth[outline == 0, 3] = 0
     return cloth
 
 
