@@ -5,6 +5,7 @@ import itertools
 import cv2
 import numpy as np
 import pytest
+from support import walking_frames
 
 import passerby
 from passerby import Detections, Detector, Line, Pipeline, Watcher, boxes
@@ -107,6 +108,13 @@ def test_a_tiny_figure_that_appears_and_stays_is_a_clocks_digit():
     detector = red_detector(lambda: 0.9, min_height=12)
     assert len(detector.detect(digit)) == 1
     assert not ids(watch(filmed(lambda time: digit if time % 2 >= 1 else EMPTY, 8), detector))
+
+
+@pytest.mark.parametrize("method", ["net-large", "shf", "hog"])
+def test_every_kind_of_method_can_search_only_what_moved(method):
+    walk = walking_frames(10)
+    watched = watch(filmed(lambda time: walk[round(10 * time)], 2), Detector(method, min_height=64, threads=1))
+    assert all(len(seen.people) >= 1 for seen in watched[5:])
 
 
 def test_rain_lamps_and_infra_red_raise_nobody():

@@ -37,7 +37,8 @@ class Changes:
         """people: the boxes of those who are tracked. They never become background."""
         pixels = frame.render(max(self._shape[0] / frame.width, self._shape[1] / frame.height))
         colours = cv2.blur(cv2.resize(pixels, self._shape), (3, 3))
-        self._colours, before, self._grey = colours, self._grey, cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY)
+        before = self._grey
+        self._colours, self._grey = colours, cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY)
         if self._time is None:
             self._reference, self._background, self._time = colours, self._grey.astype(np.float32), time
             before = self._grey

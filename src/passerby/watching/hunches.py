@@ -11,13 +11,12 @@ from passerby.pipeline import Pipeline
 from passerby.scene import Scene
 
 SETTLED_SCORE, SETTLED_OVERLAP = 0.7, 0.6  # such a box on a tracked person needs no second opinion
-FOUND_SCORE, FOUND_OVERLAP = 0.05, 0.5  # without such a box, the proposer has missed them
+FAINTEST, FOUND_OVERLAP = 0.05, 0.5  # without such a box, the proposer has missed them
 PRIOR = 0.15  # the score of a hunch, before the verifier has seen it
 MOST_EXPECTED, MOST_SILHOUETTES = 3, 2  # in one frame
-SILHOUETTE_ASPECTS = (0.2, 1.6)
-LEAST_IN_VIEW = 0.4
+SILHOUETTE_ASPECTS = (0.2, 1.6)  # width over height
+LEAST_IN_VIEW = 0.4  # of an expected box; with less, they have left
 MOST_SHARED = 0.6  # a hunch with more of it inside a found person has only found them again
-FAINTEST = 0.05
 
 
 @dataclass(frozen=True)
@@ -35,17 +34,17 @@ class Hunches:
     def guiding(self, pipeline: Pipeline) -> Pipeline:
         """One without a network to verify with stays as it is."""
         parts = list(pipeline.finishers)
-        for place, verifier in enumerate(parts):
-            if isinstance(verifier, NetworkVerifier):
-                before = replace(pipeline, finishers=parts[:place])
-                return replace(
-                    pipeline,
-                    proposer=lambda scene: self._verified(scene, before(scene), verifier),  # noqa: B023
-                    verifiers=(),
-                    merger=lambda found: found,
-                    finishers=parts[place + 1 :],
-                )
-        return pipeline
+        verifier = next((part for part in parts if isinstance(part, NetworkVerifier)), None)
+        if verifier is None:
+            return pipeline
+        place = parts.index(verifier)
+        before = replace(pipeline, finishers=parts[:place])
+
+        # As a proposer, since a finisher is not run where nothing was proposed.
+        def propose(scene: Scene) -> Detections:
+            return self._verified(scene, before(scene), verifier)
+
+        return replace(pipeline, proposer=propose, verifiers=(), merger=_unmerged, finishers=parts[place + 1 :])
 
     def _verified(self, scene: Scene, found: Detections, verifier: NetworkVerifier) -> Detections:
         zoom = np.tile(np.divide((scene.width, scene.height), self.size), 2)
@@ -63,9 +62,8 @@ class Hunches:
         hunches = np.vstack([_apart_from(missed, sure)[:MOST_EXPECTED], self._strangers(scene, zoom, found, expected)])
         if not len(chosen) + len(hunches):
             return found
-        judged = verifier.judge(
-            scene, Detections.concatenate([found[chosen], Detections(hunches, np.full(len(hunches), PRIOR))])
-        )
+        unproven = Detections(hunches, np.full(len(hunches), PRIOR))
+        judged = verifier.judge(scene, Detections.concatenate([found[chosen], unproven]))
         return Detections.concatenate([found[~np.isin(np.arange(len(found)), chosen)], judged])
 
     def _strangers(self, scene: Scene, zoom: np.ndarray, found: Detections, expected: np.ndarray) -> np.ndarray:
@@ -81,3 +79,7 @@ class Hunches:
 
 def _apart_from(xyxy: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.asarray(xyxy[boxes.shares_inside(xyxy, others).sum(axis=1) < MOST_SHARED])
+
+
+def _unmerged(found: Detections) -> Detections:
+    return found
