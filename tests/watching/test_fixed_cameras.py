@@ -1,6 +1,7 @@
 """What a watcher gains from time, on drawn scenes and on real clips."""
 
 import itertools
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -115,6 +116,15 @@ def test_every_kind_of_method_can_search_only_what_moved(method):
     walk = walking_frames(10)
     watched = watch(filmed(lambda time: walk[round(10 * time)], 2), Detector(method, min_height=64, threads=1))
     assert all(len(seen.people) >= 1 for seen in watched[5:])
+
+
+def test_a_recording_after_a_break_is_watched_as_by_a_new_watcher():
+    walk = walking_frames(10)
+    earlier = list(filmed(lambda time: walk[20 + round(10 * time)], 2))
+    later = [replace(frame, source="later", time=frame.time + 60) for frame in filmed(lambda t: walk[round(10 * t)], 2)]
+    joined, alone = watch(earlier + later), watch(later)
+    assert [seen.people.xyxy.tolist() for seen in joined[20:]] == [seen.people.xyxy.tolist() for seen in alone]
+    assert min(ids(joined[20:])) > max(ids(joined[:20]))
 
 
 def test_rain_lamps_and_infra_red_raise_nobody():

@@ -83,6 +83,10 @@ class Tracker:
         """The boxes of those who are hidden, or have no id yet."""
         return _boxes([track for track in self._tracks if not track.id or track.missed])
 
+    def restart(self) -> None:
+        """Forget everyone, as after a break. No id is used again."""
+        self._tracks, self._time = [], None
+
     def expected(self, time: float) -> Detections:
         """Where everyone should be at this time. Scores are 0, and so are the ids of newcomers."""
         ids = np.array([track.id for track in self._tracks])

@@ -36,14 +36,20 @@ class Lookout:
     """
 
     def __init__(self, detector: Detector, detail: float, size: tuple[int, int], ignore: tuple[Zone, ...]) -> None:
-        self.tracker, self.looked = Tracker(detector.threshold), False
-        self._stillness, self._fixtures = Stillness(self.tracker.threshold), Fixtures(detector.threshold)
+        self.tracker, self._threshold = Tracker(detector.threshold), detector.threshold
         # Doubtful boxes keep tracks alive.
         self._detector = detector.with_settings(threshold=min(LOWEST_USEFUL_SCORE, detector.threshold), detail=detail)
-        self._attention = Attention(size, self._detector.pipeline.reach.min_height(*size, detector.min_height))
-        self._changes, self._size, self._ignore = Changes(size), size, ignore
+        self._size, self._ignore = size, ignore
+        self.restart()
+
+    def restart(self) -> None:
+        """After a break, nothing that was learnt of the view can be trusted."""
+        self.tracker.restart()
+        min_height = self._detector.pipeline.reach.min_height(*self._size, self._detector.min_height)
+        self._changes, self._attention = Changes(self._size), Attention(self._size, min_height)
+        self._stillness, self._fixtures = Stillness(self.tracker.threshold), Fixtures(self._threshold)
         self._checked_at = self._swept_at = -math.inf
-        self._walking, self.foresaw = NOBODY, False
+        self._walking, self.looked, self.foresaw = NOBODY, False, False
 
     def update(self, frame: Frame, time: float) -> Detections:
         """The tracked people. Those who have not stirred keep the box in which they were last found."""

@@ -68,6 +68,9 @@ class Watcher:
             unseen = self._seconds_unseen(frame)
             detail = COUNTING_DETAIL if self.places else 1.0
             lookout = self._lookout = self._lookout or Lookout(self._detector, detail, size, self._ignore)
+            # A gap within one file may only be frames that were skipped for showing nothing new.
+            if unseen and self._previous and (frame.live or frame.source != self._previous.source):
+                lookout.restart()
             people, hidden, looked = lookout.update(frame, frame.time or 0.0), lookout.tracker.hidden, lookout.looked
         else:
             people, hidden, looked, unseen = found_in(frame, self._detector, size, self._ignore), NOBODY, True, 0.0
