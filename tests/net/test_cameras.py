@@ -8,7 +8,7 @@ import passerby
 
 @pytest.mark.parametrize(
     ("camera", "least"),
-    [("cctv", 0.66), ("overhead", 0.75), ("floor", 0.77), ("night", 0.64), ("thermal", 0.70), ("seated", 0.61)],
+    [("cctv", 0.66), ("overhead", 0.75), ("floor", 0.77), ("night", 0.64), ("thermal", 0.71), ("seated", 0.61)],
 )
 def test_net_keeps_its_precision(camera, least, data):
     assert passerby.evaluate(data / "cameras" / camera, protocol="inria:all").ap50 > least

@@ -108,10 +108,12 @@ def test_the_places_of_mistakes_are_shown_more_often(scene):
     course = courses.ProposerCourse([plain] * 50 + [magenta], 0)
 
     def share_of_magenta():
-        red, green, blue = np.moveaxis(course.batch(0)[0].astype(int), 3, 0)
+        # Several batches, since one mosaic in false colour is a large share of a single one.
+        pixels = np.vstack([course.batch(step)[0].reshape(-1, 3) for step in range(4)])
+        red, green, blue = pixels.astype(int).T
         return ((red - green > 40) & (blue - green > 40)).mean()
 
-    assert share_of_magenta() < 0.03
+    assert share_of_magenta() < 0.02
     course.mosaics.mistakes = np.array([[50, 1, 1, 80, 80, 120, 120]])
     assert share_of_magenta() > 0.08
 
