@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import resource
 import subprocess
 import sys
 import time
@@ -17,6 +18,13 @@ DATA = Path(
 )
 PEERS_FILE = Path(os.environ.get("PASSERBY_PEERS") or DATA.parent / "peers" / "peers.py")
 COMMAND = [str(Path(sys.executable).with_name("passerby"))]
+DECODE = """
+import sys, av
+with av.open(sys.argv[1]) as container:
+    container.streams.video[0].codec_context.thread_type = "AUTO"
+    for frame in container.decode(video=0):
+        pass
+"""
 
 
 def load_peer(name, threads=1):
@@ -54,6 +62,13 @@ def run(*command):
     ).stdout
     *lines, last = output.splitlines()
     return "\n".join(lines), *map(float, last.split())
+
+
+def measured(*command):
+    """Its output, and its seconds by the clock and of processor time."""
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    output, seconds, _ = run(*command)
+    return output, (seconds, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
 
 
 def photo(width, height):

@@ -6,29 +6,14 @@ the same time for every frame, and minutes for them all, so it is timed on two s
 
 import json
 import os
-import resource
 import shutil
 import sys
 
-from common import COMMAND, print_table, run
+from common import COMMAND, DECODE, measured, print_table
 from footage import recording
 
-DECODE = """
-import sys, av
-with av.open(sys.argv[1]) as container:
-    container.streams.video[0].codec_context.thread_type = "AUTO"
-    for frame in container.decode(video=0):
-        pass
-"""
 DVR_SCAN = os.environ.get("DVR_SCAN") or shutil.which("dvr-scan")
 SHORT_MINUTES = 0.1, 1.1
-
-
-def measured(*command):
-    """Its output, and its seconds by the clock and of processor time."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    output, seconds, _ = run(*command)
-    return output, (seconds, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
 
 
 def dvr_scan_seconds(minutes):

@@ -1,13 +1,11 @@
 """Fixed cameras: counts on real clips, what an empty view costs, and what weather and light do to it."""
 
 import json
-import resource
-import subprocess
 import sys
 
 import cv2
 import numpy as np
-from common import COMMAND, DATA, print_table, run
+from common import COMMAND, DATA, DECODE, measured, print_table, run
 from footage import recording
 
 import passerby
@@ -16,13 +14,6 @@ from passerby.sources.frame import Frame
 
 PETS, CLIPS = DATA / "mot/PETS09-S2L1", DATA / "cameras/clips"
 LINES = [(x, 0, x, 576) for x in (200, 300, 384, 500, 600)] + [(0, y, 768, y) for y in (250, 320)]
-DECODE = """
-import av, sys
-with av.open(sys.argv[1]) as container:
-    container.streams.video[0].codec_context.thread_type = "AUTO"
-    for frame in container.decode(video=0):
-        pass
-"""
 
 
 def annotated_crossings(line):
@@ -57,16 +48,10 @@ def counts():
     print_table(["Clip", "Truth", "passerby"], rows)
 
 
-def processor_seconds(*command):
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
-
-
 def empty_camera(minutes=3, repeats=3):
     path, _ = recording(minutes, visits=())
     commands = [sys.executable, "-c", DECODE, path], [*COMMAND, "count", path, "--line", "960,0,960,1080"]
-    decoding, counting = np.median([[processor_seconds(*each) for each in commands] for _ in range(repeats)], axis=0)
+    decoding, counting = np.median([[measured(*each)[1][1] for each in commands] for _ in range(repeats)], axis=0)
     print(f"\nAn empty camera: `count` {counting:.1f} s, decoding {decoding:.1f} s, {counting / decoding:.2f} times")
 
 

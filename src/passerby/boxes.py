@@ -3,6 +3,7 @@
 import numpy as np
 
 PEDESTRIAN_ASPECT = 0.41  # width over height; Dollár et al. 2012
+OUTWARD = np.array([-1, -1, 1, 1])  # for each side of a box
 
 
 def from_xywh(xywh: np.ndarray) -> np.ndarray:

@@ -7,7 +7,6 @@ import numpy as np
 
 from passerby import boxes
 from passerby.blurring.following import PACE_SECONDS, Look, Step, followed, velocity_at_end
-from passerby.blurring.regions import OUTWARD
 
 DRIFT = 0.1  # body heights a second, by which a guess widens
 MOST_DRIFT = 0.15  # body heights
@@ -77,12 +76,12 @@ def _with_echoes(xyxy: np.ndarray, times: np.ndarray) -> np.ndarray:
     """Each box, grown to hold those of the frames around it, once they are moved along the person's course."""
     centres = boxes.centres(xyxy)
     course = np.tile([centres[around].mean(axis=0) for around in _spans(times, PACE_SECONDS / 2)], 2)
-    outward = ((xyxy - course) * OUTWARD).T
+    outward = ((xyxy - course) * boxes.OUTWARD).T
     grown = [
         [side[around].max() for around in _spans(times, seconds)]
         for side, seconds in zip(outward, ECHO_SECONDS, strict=True)
     ]
-    return np.asarray(course + np.transpose(grown) * OUTWARD)
+    return np.asarray(course + np.transpose(grown) * boxes.OUTWARD)
 
 
 def _spans(times: np.ndarray, seconds: float) -> Iterator[slice]:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from passerby import boxes
 from passerby.blurring.cover import Guesses, cover
 from passerby.blurring.following import Look
-from passerby.blurring.regions import OUTWARD, regions_of, whole_people
+from passerby.blurring.regions import regions_of, whole_people
 from passerby.blurring.search import RIVAL_OVERLAP, TURNED_THRESHOLD, Search, best_scores_at
 from passerby.blurring.threads import in_order
 from passerby.detections import Detections, scaled
@@ -81,5 +82,5 @@ def _jobs(frames: Iterable[Frame]) -> Iterator[tuple[int, Frame, bool]]:
 
 
 def _by_frame(guesses: Guesses, looks: Looks, *, heads: bool) -> list[np.ndarray]:
-    regions = regions_of(guesses.xyxy, looks.size, heads=heads) + np.outer(guesses.doubts, OUTWARD)
+    regions = regions_of(guesses.xyxy, looks.size, heads=heads) + np.outer(guesses.doubts, boxes.OUTWARD)
     return np.split(regions, guesses.frames.searchsorted(np.arange(1, len(looks.times))))

@@ -4,7 +4,6 @@ import numpy as np
 
 from passerby import boxes
 
-OUTWARD = np.array([-1, -1, 1, 1])  # for each side of a box
 # Boxes often cut off hair, a hand or a foot. The margin is a share of the shorter side, plus a share of the longer.
 MARGIN_OF_SHORTER, MARGIN_OF_LONGER = 0.1, np.array([0.02, 0.06, 0.02, 0.01])  # most above, where the head is
 AT_EDGE = 0.02  # of a box's longer side: so near to the picture's edge, the person may go on beyond it
@@ -16,7 +15,7 @@ CUT_WIDENING = 1.35  # a box without feet is nearer to being all head, so it is 
 def whole_people(xyxy: np.ndarray) -> np.ndarray:
     sizes = boxes.sizes(xyxy)
     margins = MARGIN_OF_SHORTER * sizes.min(axis=1, keepdims=True) + MARGIN_OF_LONGER * sizes.max(axis=1, keepdims=True)
-    return np.asarray(xyxy + margins * OUTWARD)
+    return np.asarray(xyxy + margins * boxes.OUTWARD)
 
 
 def heads_of(xyxy: np.ndarray, size: tuple[int, int]) -> np.ndarray:

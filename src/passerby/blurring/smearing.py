@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 
 from passerby import boxes
-from passerby.blurring.regions import OUTWARD
 
 CELLS_ACROSS = 2  # a region's shorter side; a face is no wider than that, so it keeps about four colours
 MOST_CELLS_ALONG = 8
@@ -22,7 +21,7 @@ def smear(pixels: np.ndarray, regions: np.ndarray) -> None:
     values = pixels if pixels.dtype in (np.uint8, np.uint16) else pixels.astype(np.float32)
     sketch = cv2.resize(values, None, fx=1 / reduction, fy=1 / reduction, interpolation=cv2.INTER_AREA)
     # Enlarging the sketch reads one of its pixels beyond each region.
-    cells = inside * np.tile(np.divide(sketch.shape[1::-1], (width, height)), 2) + OUTWARD
+    cells = inside * np.tile(np.divide(sketch.shape[1::-1], (width, height)), 2) + boxes.OUTWARD
     smeared = cv2.resize(_blended(sketch, _whole_pixels(cells, *sketch.shape[1::-1])), (width, height))
     for left, top, right, bottom in inside.tolist():
         pixels[top:bottom, left:right] = smeared.reshape(pixels.shape)[top:bottom, left:right]

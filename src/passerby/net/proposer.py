@@ -89,7 +89,7 @@ class NetworkProposer:
         small, margin = people.xyxy[evidence > LEAST_SHARE_OF_EVIDENCE * self.evidence], CLOSER_MARGIN / scale
         if not len(small):
             return None
-        return boxes.clipped(boxes.around(small) + margin * np.array([-1, -1, 1, 1]), scene.width, scene.height)
+        return boxes.clipped(boxes.around(small) + margin * boxes.OUTWARD, scene.width, scene.height)
 
     def _evidence(self, found: Detections, scale: float) -> np.ndarray:
         """More for a box the surer and the smaller it is."""

@@ -102,7 +102,7 @@ def _labels(sample: Sample, pixels: np.ndarray, teacher: Teacher | None) -> tupl
 
 def complete(people: np.ndarray, ignored: np.ndarray, seen: Detections) -> tuple[np.ndarray, np.ndarray]:
     """Add those whom the teacher saw and the labels lack: as people if it was confident, else as ignore regions."""
-    new = seen[(boxes.overlaps(seen.xyxy, people).max(axis=1, initial=0) < 0.5) & (seen.scores >= DOUBTFUL)]
+    new = seen[(boxes.best_overlaps(seen.xyxy, people) < 0.5) & (seen.scores >= DOUBTFUL)]
     known = np.vstack([people, ignored])
     # One that lies inside a labelled box may be the same person, boxed another way.
     clear = boxes.shares_inside(new.xyxy, known).max(axis=1, initial=0) < 0.8

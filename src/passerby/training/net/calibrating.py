@@ -56,6 +56,6 @@ def logistic_fit(rows: np.ndarray, usual: Sequence[float]) -> list[float]:
 
 def _judged(example: Example, xyxy: np.ndarray, *evidence: np.ndarray) -> np.ndarray:
     """A row for each box that can be judged: its evidence, and whether it is on a person."""
-    right = boxes.overlaps(xyxy, example.people).max(axis=1, initial=0) >= 0.5
+    right = boxes.best_overlaps(xyxy, example.people) >= 0.5
     unknown = boxes.shares_inside(xyxy, example.ignored).max(axis=1, initial=0) > 0.5
     return np.asarray(np.column_stack([*evidence, right])[right | ~unknown])

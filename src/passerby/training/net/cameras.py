@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from passerby.net.levels import LEVELS
 from passerby.training.colours import LUMA, relit
 
 BLUR_SHARE, SHAKE_SHARE, NOISE_SHARE, JPEG_SHARE = 0.14, 0.05, 0.14, 0.15
 STREAKS_SHARE, CAPTION_SHARE, BARS_SHARE = 0.04, 0.07, 0.09
-LEVELS = np.linspace(0, 1, 256)
 
 
 def in_any_light(pixels: np.ndarray, variety: float, random: np.random.Generator) -> np.ndarray:
